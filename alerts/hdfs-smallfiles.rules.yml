@@ -214,6 +214,14 @@ groups:
             max by (job, nameservice, path, parent) (last_over_time(hdfs_directory_small_files_growth{job=~".+", window="7d"}[15m]))
             < 2 * max by (job, nameservice, path, parent) (max_over_time(hdfs_directory_small_files_growth{job=~".+", window="1d"}[8d]))
 
+      - record: user:hdfs_user_small_files_growth:steady7d
+        expr: |
+          max by (job, nameservice, user) (last_over_time(hdfs_user_small_files_growth{job=~".+", window="7d"}[15m]))
+            >= scalar(hdfs_smallfiles:threshold:steady_growth_files)
+          unless
+            max by (job, nameservice, user) (last_over_time(hdfs_user_small_files_growth{job=~".+", window="7d"}[15m]))
+            < 2 * max by (job, nameservice, user) (max_over_time(hdfs_user_small_files_growth{job=~".+", window="1d"}[8d]))
+
       # A jump in the 1h window alone is part of a cycle, and must not hide a leak beside it.
       - record: path:hdfs_small_files_jump:seen7d
         expr: |
@@ -247,28 +255,15 @@ groups:
             unless on (job, nameservice, parent)
               label_replace(path:hdfs_small_files_jump:seen7d{job=~".+"}, "parent", "$1", "path", "(?s)(.+)")
           )
+          or (
+            user:hdfs_user_small_files_growth:steady7d{job=~".+", user!="__other__"}
+            unless on (job, nameservice, user) path:hdfs_small_files_jump:seen7d{job=~".+"}
+          )
         for: 1h
         labels:
           severity: info
         annotations:
-          summary: Small files are piling up steadily in an HDFS directory.
+          summary: Small files are piling up steadily in HDFS.
           description: >-
-            {{ $labels.path }} on {{ $labels.nameservice }} gained {{ $value | humanize }} small files
-            within a week, without a jump.
-
-      - alert: HdfsSmallFilesSteadyGrowth
-        expr: |
-          max by (job, nameservice, user) (last_over_time(hdfs_user_small_files_growth{job=~".+", window="7d", user!="__other__"}[15m]))
-            >= scalar(hdfs_smallfiles:threshold:steady_growth_files)
-          unless
-            max by (job, nameservice, user) (last_over_time(hdfs_user_small_files_growth{job=~".+", window="7d"}[15m]))
-            < 2 * max by (job, nameservice, user) (max_over_time(hdfs_user_small_files_growth{job=~".+", window="1d"}[8d]))
-          unless on (job, nameservice, user) path:hdfs_small_files_jump:seen7d{job=~".+"}
-        for: 1h
-        labels:
-          severity: info
-        annotations:
-          summary: An HDFS user's small files are piling up steadily.
-          description: >-
-            {{ $labels.user }} gained {{ $value | humanize }} small files on {{ $labels.nameservice }}
-            within a week, without a jump.
+            {{ or $labels.path (print "User " $labels.user) }} on {{ $labels.nameservice }}
+            gained {{ $value | humanize }} small files within a week, without a jump.
