@@ -1,0 +1,104 @@
+rule_files: [../hdfs-smallfiles.rules.yml]
+evaluation_interval: 1m
+tests:
+  - name: the namespace must gain both 2% and 100,000 inodes, in the 1d window
+    interval: 1m
+    input_series:
+      - series: hdfs_inodes{job="hdfs", instance="a", nameservice="prod"}
+        values: 10200000x10
+      - series: hdfs_inodes_growth{job="hdfs", instance="a", nameservice="prod", window="1d"}
+        values: 199999x4 200000x5
+      - series: hdfs_inodes_growth{job="hdfs", instance="a", nameservice="prod", window="7d"}
+        values: 900000x10
+      - series: hdfs_user_small_files_growth{job="hdfs", instance="a", nameservice="prod", window="1d", user="etl"}
+        values: 70000x10
+      - series: hdfs_user_small_files_growth{job="hdfs", instance="a", nameservice="prod", window="1d", user="bob"}
+        values: 500x10
+      - series: hdfs_user_small_files_growth{job="hdfs", instance="a", nameservice="prod", window="1d", user="__other__"}
+        values: 90000x10
+      - series: hdfs_inodes{job="hdfs", instance="a", nameservice="tiny"}
+        values: 150000x10
+      - series: hdfs_inodes_growth{job="hdfs", instance="a", nameservice="tiny", window="1d"}
+        values: 99999x10
+    alert_rule_test:
+      - {eval_time: 2m, alertname: HdfsNamespaceGrowingFast, exp_alerts: []}
+      - eval_time: 7m
+        alertname: HdfsNamespaceGrowingFast
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hdfs, nameservice: prod}
+            exp_annotations:
+              summary: An HDFS namespace is growing fast.
+              description: "prod gained 200k inodes in a day, counting trash and snapshots. etl gained the most small files: 70k."
+
+  - name: a directory reaches 80% of 1,048,576 children and is thinned out
+    interval: 1m
+    input_series:
+      - series: hdfs_widest_directory_children{job="hdfs", instance="a", nameservice="prod", path="/tmp/logs"}
+        values: 838860x4 838861x4 1000x4
+    alert_rule_test:
+      - {eval_time: 2m, alertname: HdfsDirectoryNearChildrenLimit, exp_alerts: []}
+      - eval_time: 7m
+        alertname: HdfsDirectoryNearChildrenLimit
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hdfs, nameservice: prod, path: /tmp/logs}
+            exp_annotations:
+              summary: An HDFS directory is close to the limit on its entries.
+              description: >-
+                /tmp/logs on prod has 838.9k entries.
+                At dfs.namenode.fs-limits.max-directory-items, nothing more can be created in it.
+      - {eval_time: 12m, alertname: HdfsDirectoryNearChildrenLimit, exp_alerts: []}
+
+  - name: each quota of a directory reaches 90%, and quotes in its name stay text
+    interval: 1m
+    input_series:
+      - series: hdfs_quota_limit_names{job="hdfs", instance="a", nameservice="prod", path="/user/\"a\\b\"}"}
+        values: 1000x15
+      - series: hdfs_quota_used_names{job="hdfs", instance="a", nameservice="prod", path="/user/\"a\\b\"}"}
+        values: 899x4 900x4 899x5
+      - series: hdfs_quota_limit_bytes{job="hdfs", instance="a", nameservice="prod", path="/user/\"a\\b\"}"}
+        values: 10240x15
+      - series: hdfs_quota_used_bytes{job="hdfs", instance="a", nameservice="prod", path="/user/\"a\\b\"}"}
+        values: 9215x9 9216x5
+    alert_rule_test:
+      - {eval_time: 2m, alertname: HdfsQuotaNearlyFull, exp_alerts: []}
+      - eval_time: 7m
+        alertname: HdfsQuotaNearlyFull
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hdfs, nameservice: prod, path: '/user/"a\b"}', quota: names}
+            exp_annotations:
+              summary: An HDFS quota is nearly full.
+              description: /user/"a\b"} on prod uses 90% of its quota of 1k files and directories, counting what snapshots hold.
+      - eval_time: 12m
+        alertname: HdfsQuotaNearlyFull
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hdfs, nameservice: prod, path: '/user/"a\b"}', quota: bytes}
+            exp_annotations:
+              summary: An HDFS quota is nearly full.
+              description: /user/"a\b"} on prod uses 90% of its quota of 10kiB, counting replicas and what snapshots hold.
+
+  - name: they all ride out a restart
+    interval: 1m
+    input_series:
+      - {series: 'hdfs_inodes{job="hdfs", instance="a", nameservice="prod"}', values: 900000x9 stale}
+      - {series: 'hdfs_inodes{job="hdfs", instance="b", nameservice="prod"}', values: _x20 900000x20}
+      - {series: 'hdfs_inodes_growth{job="hdfs", instance="a", nameservice="prod", window="1d"}', values: 100000x9 stale}
+      - {series: 'hdfs_inodes_growth{job="hdfs", instance="b", nameservice="prod", window="1d"}', values: _x20 100000x20}
+      - {series: 'hdfs_widest_directory_children{job="hdfs", instance="a", nameservice="prod", path="/d"}', values: 850000x9 stale}
+      - {series: 'hdfs_widest_directory_children{job="hdfs", instance="b", nameservice="prod", path="/d"}', values: _x20 850000x20}
+      - {series: 'hdfs_quota_limit_names{job="hdfs", instance="a", nameservice="prod", path="/q"}', values: 100x9 stale}
+      - {series: 'hdfs_quota_limit_names{job="hdfs", instance="b", nameservice="prod", path="/q"}', values: _x20 100x20}
+      - {series: 'hdfs_quota_used_names{job="hdfs", instance="a", nameservice="prod", path="/q"}', values: 95x9 stale}
+      - {series: 'hdfs_quota_used_names{job="hdfs", instance="b", nameservice="prod", path="/q"}', values: _x20 95x20}
+      - {series: 'hdfs_quota_limit_bytes{job="hdfs", instance="a", nameservice="prod", path="/q"}', values: 100x9 stale}
+      - {series: 'hdfs_quota_limit_bytes{job="hdfs", instance="b", nameservice="prod", path="/q"}', values: _x20 100x20}
+      - {series: 'hdfs_quota_used_bytes{job="hdfs", instance="a", nameservice="prod", path="/q"}', values: 95x9 stale}
+      - {series: 'hdfs_quota_used_bytes{job="hdfs", instance="b", nameservice="prod", path="/q"}', values: _x20 95x20}
+    promql_expr_test:
+      # The alerts that are firing now have been active since the start.
+      - expr: ALERTS_FOR_STATE{nameservice="prod"}
+        eval_time: 35m
+        exp_samples:
+          - {labels: 'ALERTS_FOR_STATE{alertname="HdfsNamespaceGrowingFast", severity="warning", job="hdfs", nameservice="prod"}', value: 0}
+          - {labels: 'ALERTS_FOR_STATE{alertname="HdfsDirectoryNearChildrenLimit", severity="warning", job="hdfs", nameservice="prod", path="/d"}', value: 0}
+          - {labels: 'ALERTS_FOR_STATE{alertname="HdfsQuotaNearlyFull", severity="warning", job="hdfs", nameservice="prod", path="/q", quota="names"}', value: 0}
+          - {labels: 'ALERTS_FOR_STATE{alertname="HdfsQuotaNearlyFull", severity="warning", job="hdfs", nameservice="prod", path="/q", quota="bytes"}', value: 0}

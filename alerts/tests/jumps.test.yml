@@ -1,0 +1,126 @@
+rule_files: [../hdfs-smallfiles.rules.yml]
+evaluation_interval: 1m
+tests:
+  - name: a jump in both windows is one warning, from its first scrape to the clean-up
+    interval: 1m
+    input_series:
+      - series: hdfs_small_files{job="hdfs", instance="a", pod="a", nameservice="prod"}
+        values: 500x4 12500x24 500x10
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", pod="a", nameservice="prod", path="/dsc/sales/t", user="etl", area="sales", window="1h"}
+        values: _x5 12000x9 stale
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", pod="a", nameservice="prod", path="/dsc/sales/t", user="etl", area="sales", window="1d"}
+        values: _x5 12000x24 stale
+    alert_rule_test:
+      - {eval_time: 4m, alertname: HdfsSmallFilesJump, exp_alerts: []}
+      - eval_time: 5m
+        alertname: HdfsSmallFilesJump
+        exp_alerts: &warning
+          - exp_labels: {severity: warning, job: hdfs, nameservice: prod, path: /dsc/sales/t, user: etl, area: sales}
+            exp_annotations:
+              summary: Small files jumped in an HDFS directory.
+              description: /dsc/sales/t on prod gained 12k small files within a day. Most belong to etl.
+      - {eval_time: 29m, alertname: HdfsSmallFilesJump, exp_alerts: *warning}
+      - {eval_time: 30m, alertname: HdfsSmallFilesJump, exp_alerts: []}
+
+  - name: an hourly cycle, which only the 1h window sees, is quiet
+    interval: 1m
+    input_series:
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/ingest", user="flume", window="1h"}
+        values: 999999x10
+    alert_rule_test:
+      - {eval_time: 5m, alertname: HdfsSmallFilesJump, exp_alerts: []}
+
+  - name: at a million files the critical alert replaces the warning, in whichever window
+    interval: 1m
+    input_series:
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/dsc/sales/t", user="etl", area="sales", window="1h"}
+        values: 12000x4 1000000x9 12000x4
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/dsc/sales/t", user="etl", area="sales", window="1d"}
+        values: 12000x9 1000000x9
+    alert_rule_test:
+      - {eval_time: 2m, alertname: HdfsSmallFilesJump, exp_alerts: *warning}
+      - eval_time: 7m
+        alertname: HdfsSmallFilesJump
+        exp_alerts: &critical
+          - exp_labels: {severity: critical, job: hdfs, nameservice: prod, path: /dsc/sales/t, user: etl, area: sales}
+            exp_annotations:
+              summary: Small files are flooding an HDFS directory.
+              description: /dsc/sales/t on prod gained 1M small files within a day. Most belong to etl.
+      - {eval_time: 12m, alertname: HdfsSmallFilesJump, exp_alerts: *critical}
+      - {eval_time: 17m, alertname: HdfsSmallFilesJump, exp_alerts: *critical}
+
+  - name: windows that blame different users, or a directory and its child, are still one alert
+    interval: 1m
+    input_series:
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/dsc/sales/t", user="etl", area="sales", window="1d"}
+        values: 1000000x10
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/dsc/sales/t", user="hive", area="sales", window="1h"}
+        values: 1000000x4 stale
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/dsc/sales/t/eu", user="etl", area="sales", window="1h"}
+        values: _x5 1000000x5
+    alert_rule_test:
+      - {eval_time: 2m, alertname: HdfsSmallFilesJump, exp_alerts: *critical}
+      - {eval_time: 7m, alertname: HdfsSmallFilesJump, exp_alerts: *critical}
+
+  - name: a critical jump hides no other incident, even by the same user or at the same path elsewhere
+    interval: 1m
+    input_series:
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/dsc/sales/t", user="etl", area="sales", window="1d"}
+        values: 1000000x5
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/logs", user="etl", window="1h"}
+        values: 1000000x5
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/tmp", user="etl", window="1d"}
+        values: 12000x5
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="test", path="/dsc/sales/t", user="etl", window="1d"}
+        values: 12000x5
+    promql_expr_test:
+      - expr: group by (nameservice, path, severity) (ALERTS{alertname="HdfsSmallFilesJump"})
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{nameservice="prod", path="/dsc/sales/t", severity="critical"}', value: 1}
+          - {labels: '{nameservice="prod", path="/logs", severity="critical"}', value: 1}
+          - {labels: '{nameservice="prod", path="/tmp", severity="warning"}', value: 1}
+          - {labels: '{nameservice="test", path="/dsc/sales/t", severity="warning"}', value: 1}
+
+  - name: a warning and a critical alert ride out a restart, and then two replicas
+    interval: 1m
+    input_series:
+      - series: hdfs_small_files{job="hdfs", instance="a", nameservice="prod"}
+        values: 1012000x9 stale _x19 1012000x10
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/a", user="etl", window="1d"}
+        values: 12000x9 stale _x19 12000x10
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/b", user="etl", window="1h"}
+        values: 1000000x9 stale _x19 1000000x10
+      - series: hdfs_small_files{job="hdfs", instance="b", nameservice="prod"}
+        values: _x20 1012000x20
+      - series: hdfs_small_files_jump{job="hdfs", instance="b", nameservice="prod", path="/a", user="etl", window="1d"}
+        values: _x20 12000x20
+      - series: hdfs_small_files_jump{job="hdfs", instance="b", nameservice="prod", path="/b", user="etl", window="1h"}
+        values: _x20 1000000x20
+    promql_expr_test:
+      # The alerts that are firing now have been active since the start.
+      - expr: ALERTS_FOR_STATE{alertname="HdfsSmallFilesJump"}
+        eval_time: 35m
+        exp_samples:
+          - {labels: 'ALERTS_FOR_STATE{alertname="HdfsSmallFilesJump", severity="warning", job="hdfs", nameservice="prod", path="/a", user="etl"}', value: 0}
+          - {labels: 'ALERTS_FOR_STATE{alertname="HdfsSmallFilesJump", severity="critical", job="hdfs", nameservice="prod", path="/b", user="etl"}', value: 0}
+
+  - name: a restart just after the clean-up does not bring the alert back
+    interval: 1m
+    input_series:
+      - series: hdfs_small_files{job="hdfs", instance="a", nameservice="prod"}
+        values: 12500x4 500x2 stale
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/dsc/sales/t", user="etl", area="sales", window="1d"}
+        values: 12000x4 stale
+    alert_rule_test:
+      - {eval_time: 4m, alertname: HdfsSmallFilesJump, exp_alerts: *warning}
+      - {eval_time: 10m, alertname: HdfsSmallFilesJump, exp_alerts: []}
+
+  - name: a jump does not outlive an exporter that never returns
+    interval: 1m
+    input_series:
+      - series: hdfs_small_files_jump{job="hdfs", instance="a", nameservice="prod", path="/dsc/sales/t", user="etl", area="sales", window="1d"}
+        values: 12000x4 stale
+    alert_rule_test:
+      - {eval_time: 17m, alertname: HdfsSmallFilesJump, exp_alerts: *warning}
+      - {eval_time: 22m, alertname: HdfsSmallFilesJump, exp_alerts: []}
