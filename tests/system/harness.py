@@ -5,6 +5,7 @@ Each is a context manager that is ready when built and stopped on exit. Tests ha
 """
 
 import csv
+import gzip
 import json
 import os
 import re
@@ -28,6 +29,7 @@ RULES = ROOT / "alerts/hdfs-smallfiles.rules.yml"
 HADOOP = ROOT / "tests/hadoop/hadoop"
 JOB = "hdfs-smallfiles-exporter"
 HOUR = 3600
+STARTED = time.time()
 
 
 def exporter_bin():
@@ -88,8 +90,8 @@ def transaction_id(image):
 
 def truth(image):
     """The NameNode's own listing of a checkpoint, one dictionary an inode."""
-    path = image.with_name(f"truth_{transaction_id(image):019}.tsv")
-    with path.open(newline="", encoding="utf-8") as lines:
+    (path,) = image.parent.glob(f"truth_{transaction_id(image):019}.tsv*")
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", newline="", encoding="utf-8") as lines:
         rows = list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE))
     return [{**row, "path": urllib.parse.unquote(row["path"])} for row in rows]
 
@@ -104,6 +106,13 @@ def copy_checkpoint(image, folder, mtime=None):
         os.utime(partial, (mtime, mtime))
         partial.rename(folder / source.name)
     return folder / image.name
+
+
+def copy_trend(number, folder):
+    """Copies checkpoint 1 to 6 of tests/data/trend, dated so that they are an hour apart and recent."""
+    image = checkpoints(DATA / "trend")[number - 1]
+    copy_checkpoint(image, folder, STARTED - (6 - number) * HOUR)
+    return image
 
 
 class Process:
