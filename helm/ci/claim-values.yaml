@@ -1,0 +1,3 @@
+# The least that installs: a claim that something else copies checkpoints to.
+checkpoints:
+  existingClaim: fsimage-copies

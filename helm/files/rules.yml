@@ -1,0 +1,1 @@
+../../alerts/hdfs-smallfiles.rules.yml

@@ -1,0 +1,192 @@
+"""What the chart renders, and what it refuses."""
+
+import json
+import shutil
+import subprocess
+import tomllib
+
+import pytest
+import yaml
+from cloudcoil.models.prometheus_operator import v1 as operator
+
+from harness import ROOT, RULES, run, write_yaml
+
+CHART = ROOT / "helm"
+SCENARIOS = sorted(path.name.removesuffix("-values.yaml") for path in CHART.glob("ci/*-values.yaml"))
+RELEASE = "hdfs-smallfiles-exporter"
+
+
+def values(scenario):
+    return ["--values", CHART / f"ci/{scenario}-values.yaml"]
+
+
+def render(scenario, *options, chart=CHART):
+    text = run("helm", "template", RELEASE, chart, "--namespace=hdfs", *values(scenario), *options)
+    return [manifest for manifest in yaml.safe_load_all(text) if manifest]
+
+
+def one(manifests, kind, suffix=""):
+    (found,) = (m for m in manifests if (m["kind"], m["metadata"]["name"]) == (kind, RELEASE + suffix))
+    return found
+
+
+def refusal(*options, chart=CHART):
+    done = subprocess.run(["helm", "template", chart, *options], capture_output=True, text=True)
+    assert done.returncode == 1
+    return done.stderr
+
+
+def rules_in(spec):
+    return [rule for group in spec["groups"] for rule in group["rules"]]
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_it_lints(scenario):
+    run("helm", "lint", "--strict", CHART, *values(scenario))
+
+
+@pytest.mark.parametrize("scenario", sorted(set(SCENARIOS) - {"claim"}))
+def test_the_operator_knows_every_field(scenario):
+    manifests = [m for m in render(scenario) if m["apiVersion"] == "monitoring.coreos.com/v1"]
+    assert manifests
+    for manifest in manifests:
+        parsed = getattr(operator, manifest["kind"]).model_validate(manifest)
+        assert parsed.spec.model_dump(mode="json", by_alias=True, exclude_unset=True) == manifest["spec"]
+
+
+@pytest.mark.parametrize("scenario", ["federation", "kerberos", "nfs"])
+def test_the_rules_pass_promtool_and_depend_on_no_other_release(scenario, tmp_path):
+    spec = one(render(scenario), "PrometheusRule")["spec"]
+    run("promtool", "check", "rules", "--lint-fatal", write_yaml(tmp_path / "rules.yml", spec))
+    expressions = "".join(rule["expr"] for rule in rules_in(spec))
+    assert "threshold" not in expressions
+    assert "job=~" not in expressions
+
+
+def test_every_alert_is_kept_unless_disabled():
+    def alerts(spec):
+        return [(rule["alert"], rule["annotations"]) for rule in rules_in(spec) if "alert" in rule]
+
+    original = alerts(yaml.safe_load(RULES.read_text()))
+    assert alerts(one(render("nfs"), "PrometheusRule")["spec"]) == original
+    fewer = render("nfs", "--set=prometheusRule.disabled={HdfsSmallFilesJump}")
+    assert alerts(one(fewer, "PrometheusRule")["spec"]) == [
+        a for a in original if a[0] != "HdfsSmallFilesJump"
+    ]
+
+
+def test_a_jump_alert_obeys_the_threshold_and_links_to_the_browser(tmp_path):
+    spec = one(render("kerberos"), "PrometheusRule")["spec"]
+    labels = {"job": RELEASE, "nameservice": "prod", "path": "/a b&c", "user": "etl"}
+    series = 'hdfs_small_files_jump{job="%s",nameservice="prod",path="/a b&c",user="etl",window="1d"}'
+    # Only the link is compared, so that rewording an alert does not break this test.
+    for rule in rules_in(spec):
+        for name in ("summary", "description"):
+            rule.get("annotations", {}).pop(name, None)
+    link = "https://smallfiles.example.com/browse?nameservice=prod&path=%2Fa+b%26c"
+    tests = [
+        {
+            "interval": "1m",
+            "input_series": [{"series": series % job, "values": f"{files}x10"} for job in (RELEASE, "other")],
+            "alert_rule_test": [
+                {
+                    "eval_time": "5m",
+                    "alertname": "HdfsSmallFilesJump",
+                    "exp_alerts": [
+                        {
+                            "exp_labels": labels | {"severity": severity, "team": "storage"},
+                            "exp_annotations": {"browser_url": link},
+                        }
+                    ],
+                }
+            ],
+        }
+        for files, severity in [(4_999_999, "warning"), (5_000_000, "critical")]
+    ]
+    suite = {"rule_files": [str(write_yaml(tmp_path / "rules.yml", spec))], "tests": tests}
+    run("promtool", "test", "rules", write_yaml(tmp_path / "suite.yml", suite))
+
+
+def test_a_packaged_chart_carries_the_rules_and_the_dashboards(tmp_path):
+    run("helm", "package", CHART, "--destination", tmp_path)
+    manifests = render("kerberos", chart=next(tmp_path.glob("*.tgz")))
+    assert manifests == render("kerberos")
+    config_map = one(manifests, "ConfigMap", "-dashboards")
+    assert config_map["metadata"]["labels"]["grafana_dashboard"] == "1"
+    assert {name: json.loads(text) for name, text in config_map["data"].items()} == {
+        f"hdfs-smallfiles-{path.name}": json.loads(path.read_text())
+        for path in ROOT.glob("dashboards/*.json")
+    }
+
+
+@pytest.mark.parametrize("feature", ["prometheusRule", "dashboards"])
+def test_a_checkout_without_links_is_named(feature, tmp_path):
+    chart = shutil.copytree(CHART, tmp_path / "helm", ignore=shutil.ignore_patterns("files"))
+    assert "keeps symbolic links" in refusal(*values("claim"), f"--set={feature}.enabled=true", chart=chart)
+
+
+def test_the_network_policy_lets_out_only_what_fetching_needs():
+    def ports(*args):
+        egress = one(render(*args), "NetworkPolicy")["spec"].get("egress", [])
+        return {port["port"] for rule in egress for port in rule["ports"]}
+
+    policy = '--set-json=networkPolicy={"enabled": true, "from": [{"podSelector": {}}]}'
+    assert ports("kerberos") == {53, 88, 9871}
+    assert ports("federation", policy) == {53, 443, 9870}
+    assert ports("claim", policy) == set()
+
+
+def test_no_source_says_what_to_set():
+    assert "Set exactly one of checkpoints.existingClaim, checkpoints.hostPath" in refusal()
+
+
+@pytest.mark.parametrize(
+    ("scenario", "setting", "message"),
+    [
+        ("claim", "checkpoint.existingClaim=x", "must be one of 'checkpoints'"),
+        ("claim", "serviceMonitor.enable=true", "must be one of 'enabled'"),
+        ("claim", "serviceMonitor.enabled=yes", "got string, want boolean"),
+        ("claim", "config.small_files_limit=1MB", "must be one of 'small_file_limit'"),
+        ("claim", "config.small_file_limit=big", "/config/small_file_limit"),
+        ("claim", "checkpoints.hostPath=/data", "There are 2 sources"),
+        ("claim", "checkpoints.nfs.path=/data", "Set both checkpoints.nfs.server and"),
+        ("claim", "replicaCount=2", "Set replicaCount=1, or persistence.enabled=false"),
+        ("claim", "web.tls.clientCaSecret=ca", "Set web.tls.secret"),
+        ("claim", "web.basicAuthUsers.me=hunter2", "Set web.basicAuthUsers.me to a bcrypt hash"),
+        ("claim", "serviceMonitor.basicAuthSecret=x", "Set web.basicAuthUsers too"),
+        ("claim", "serviceMonitor.clientCertSecret=x", "Set web.tls.clientCaSecret too"),
+        ("claim", "prometheusRule.browserUrl=http://x", "links to the browser, which is off"),
+        ("claim", "networkPolicy.enabled=true", "Set it to the peers that may connect"),
+        ("nfs", "serviceMonitor.clientCertSecret=", "Set serviceMonitor.clientCertSecret"),
+        ("nfs", "prometheusRule.thresholds.quota=0.5", "has no quota. Set any of: checkpoint_age_seconds"),
+        ("nfs", "prometheusRule.thresholds.quota_ratio=95", "Set it between 0 and 1"),
+        ("nfs", "prometheusRule.disabled={Jump}", "has Jump, which is not an alert. Set any of: Hdfs"),
+        ("kerberos", "serviceMonitor.basicAuthSecret=", "Set serviceMonitor.basicAuthSecret"),
+        ("kerberos", "fetch.kerberos.keytabSecret=", "For Kerberos, set"),
+        ("kerberos", "fetch.ca.secret=x", "Set only one of fetch.ca.secret and"),
+        ("kerberos", "fetch.namenodes.prod={hdfs://nn1:8020}", "does not match pattern '^https?://"),
+        ("kerberos", "checkpoints.folders.a=b", "Remove checkpoints.folders"),
+    ],
+)
+def test_a_mistake_says_what_to_set(scenario, setting, message):
+    error = refusal(*values(scenario), "--set", setting)
+    assert message in error
+    assert "hunter2" not in error
+
+
+def test_the_schema_suggests_exactly_the_keys_it_accepts():
+    objects = []
+    json.loads((CHART / "values.schema.json").read_text(), object_hook=lambda o: objects.append(o) or o)
+    closed = [o for o in objects if "properties" in o]
+    assert closed
+    for schema in closed:
+        assert schema["propertyNames"]["enum"] == list(schema["properties"])
+
+
+def test_the_chart_names_the_programs_version():
+    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
+    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == version
+
+
+def test_the_dockerfile_passes_hadolint():
+    run("hadolint", ROOT / "Dockerfile")
