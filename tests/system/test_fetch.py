@@ -50,7 +50,7 @@ def test_the_exporter_serves_what_is_fetched(start, tmp_path):
     assert before <= (tmp_path / second.name).stat().st_mtime <= after
     exporter.wait_until_serving(second)
 
-    # The NameNode counts its own transfers, and the script's wait has outlived that bean's cache.
+    # The NameNode counts its own transfers.
     counter = "Hadoop:service=NameNode,name=NameNodeActivity::GetImageNumOps"
     assert '"GetImageNumOps" : 2\n' in get(f"{namenode.http_url}/jmx?get={counter}")
 

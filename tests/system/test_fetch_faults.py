@@ -37,6 +37,8 @@ class Handler(BaseHTTPRequestHandler):
                 "LastCheckpointTime": node.saved * 1000,
             }
             wanted = self.path.split("::")[1]
+            if wanted == "LastCheckpointTime":
+                vars(node).update(node.meanwhile)
             self.answer(200, {}, json.dumps({"beans": [{wanted: attributes[wanted]}]}).encode())
         else:
             node.downloads += 1
@@ -61,7 +63,7 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self, **changes):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.downloads, self.closing = 0, threading.Event()
+        self.downloads, self.closing, self.meanwhile = 0, threading.Event(), {}
         self.txid, self.saved, self.pool = 100, NOON, "BP-1-127.0.0.1-1"
         self.status, self.body, self.stall = 200, IMAGE, False
         self.headers = {"Content-Length": len(IMAGE), "X-MD5-Digest": hashlib.md5(IMAGE).hexdigest()}
@@ -121,6 +123,13 @@ def test_a_copy_is_dated_private_and_downloaded_once(start, tmp_path):
     assert [fetch_from(tmp_path, node).returncode for _ in range(2)] == [0, 0]
     copy = (tmp_path / name(100)).stat()
     assert (node.downloads, copy.st_mtime, stat.S_IMODE(copy.st_mode)) == (1, NOON, 0o640)
+
+
+def test_a_copy_never_gets_the_next_checkpoints_date(start, tmp_path):
+    node = start(StandIn(meanwhile={"txid": 200, "saved": NOON + HOUR}))
+    assert "a newer checkpoint has just appeared" in fetch_from(tmp_path, node).stderr
+    assert fetch_from(tmp_path, node).returncode == 0
+    assert (visible(tmp_path), node.downloads) == (copies(200), 1)
 
 
 def test_no_digest_is_made_up(start, tmp_path):
