@@ -1,0 +1,122 @@
+//! Turns a [`Builder`]'s counts into a [`Census`].
+
+use foldhash::{HashMap, HashSet};
+
+use super::builder::{Builder, Cell, CensusError, Counts, OwnerKey, Slot};
+use super::ledger::Ledger;
+use super::{Areas, Census, Charge, Directory, NO_CUTOFFS, Origin, Owner, Tree};
+
+/// What a reader knows once it has seen everything.
+pub struct Conclusion {
+    /// What was read.
+    pub origin: Origin,
+    /// The directories in which snapshots are allowed.
+    pub snapshot_roots: Vec<Slot>,
+    /// Pairs of a directory and a subtree that was renamed out of it while in a snapshot.
+    pub departures: Vec<(Slot, Slot)>,
+}
+
+impl Builder {
+    /// Completes the census once every counter has finished. Also gives each directory's slot.
+    pub fn finish(
+        self,
+        conclusion: Conclusion,
+        owner: impl Fn(OwnerKey) -> Option<Owner>,
+    ) -> Result<(Census, Vec<Slot>), CensusError> {
+        let Conclusion { origin, snapshot_roots, departures } = conclusion;
+        let Counts { mut nodes, leaves, names, cells, further_cells, owners, size_classes, charges, quotas } =
+            self.counts.into_inner().expect("a panic in a counter ends the read");
+        let first_leaf = nodes.len();
+        nodes.extend(leaves);
+        let (tree, slots) = Tree::order(&nodes, &names)?;
+        let named = nodes.iter().filter(|node| node.is_named()).count();
+        drop((nodes, names));
+
+        let ledger =
+            order_cells(&slots, &cells, further_cells, self.cutoffs != NO_CUTOFFS, self.config.compaction_target.0);
+        drop(cells);
+        if ledger.total().is_saturated() {
+            return Err(CensusError::TooLarge);
+        }
+        if named + 1 != slots.len() || ledger.total().files != size_classes.iter().sum::<u32>() {
+            return Err(CensusError::DirectoryMissing);
+        }
+
+        let quotas: HashMap<Slot, _> = quotas
+            .into_iter()
+            .map(|(directory, quota)| (directory.unwrap_or_else(|leaf| Slot((first_leaf + leaf) as u32)), quota))
+            .collect();
+        let departed = departures.iter().flat_map(|(from, subtree)| [from, subtree]);
+        let wanted: HashSet<&Slot> =
+            quotas.keys().chain(charges.keys()).chain(&snapshot_roots).chain(departed).collect();
+        let directories: HashMap<Slot, Directory> =
+            slots.iter().copied().zip(tree.all()).filter(|(slot, _)| wanted.contains(slot)).collect();
+        let directory = |slot: Slot| directories.get(&slot).copied();
+
+        let mut census = Census {
+            origin,
+            areas: Areas::find(&tree, &self.config.areas),
+            config: self.config,
+            trash: tree.outermost(tree.all().filter(|&directory| tree.name(directory) == ".Trash")),
+            staging: tree.outermost(tree.all().filter(|&directory| is_staging(tree.name(directory)))),
+            tree,
+            ledger,
+            owners: owners.into_iter().map(owner).collect::<Option<_>>().ok_or(CensusError::UnknownOwner)?,
+            owner_totals: Vec::new(),
+            size_classes,
+            charges: Vec::new(),
+            quotas: quotas.iter().filter_map(|(&slot, &quota)| Some((directory(slot)?, quota))).collect(),
+            snapshot_roots: snapshot_roots.iter().filter_map(|&slot| directory(slot)).collect(),
+        };
+        census.owner_totals = census.sum_by_owner(&census.ledger, &[Directory::ROOT]);
+        census.add_charges(charges.iter().filter_map(|(&slot, &charge)| Some((directory(slot)?, charge))).collect());
+        // HDFS goes on charging a renamed subtree to its old place until the snapshot is dropped.
+        let departed = departures.iter().filter_map(|&(from, subtree)| {
+            let subtree = directory(subtree)?;
+            let (names, raw_bytes) = (census.used_names(subtree), census.used_bytes(subtree)?);
+            Some((directory(from)?, Charge { names, raw_bytes, ..Charge::default() }))
+        });
+        census.add_charges(departed.collect());
+        Ok((census, slots))
+    }
+}
+
+impl Census {
+    fn add_charges(&mut self, charges: Vec<(Directory, Charge)>) {
+        self.charges.extend(charges);
+        self.charges.sort_unstable_by_key(|charged| charged.0);
+        self.charges.dedup_by(|later, first| {
+            let is_same = later.0 == first.0;
+            if is_same {
+                first.1 += later.1;
+            }
+            is_same
+        });
+    }
+}
+
+fn order_cells(
+    slots: &[Slot],
+    first: &[Cell],
+    further: HashMap<(Slot, u32), Cell>,
+    counts_new: bool,
+    compaction_target: u64,
+) -> Ledger {
+    let mut ledger = Ledger::with_capacity(slots.len(), first.len() + further.len(), counts_new);
+    let mut further_by_slot: HashMap<Slot, Vec<Cell>> = HashMap::default();
+    for ((slot, _), cell) in further {
+        further_by_slot.entry(slot).or_default().push(cell);
+    }
+    for slot in slots {
+        let further = further_by_slot.get(slot).into_iter().flatten();
+        ledger.push(first.get(slot.index()).into_iter().chain(further).copied(), compaction_target);
+    }
+    ledger
+}
+
+/// Where MapReduce, Hive and Spark write before they commit.
+fn is_staging(name: &str) -> bool {
+    ["_temporary", ".staging", ".hive-staging", ".spark-staging", ".sparkStaging"]
+        .iter()
+        .any(|start| name.starts_with(start))
+}

@@ -1,0 +1,162 @@
+//! Gathers what the [`Counter`]s of one read have counted. Images and listings both feed it.
+
+use std::ops::{AddAssign, Range};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use super::usage::{Charge, Quota};
+use super::{Counter, Cutoffs, NewFiles, Tally};
+use crate::config::Config;
+
+/// A reader's own number for a directory. Numbers are dense, in any order, and the root is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Slot(pub u32);
+
+impl Slot {
+    /// `/`.
+    pub const ROOT: Self = Self(0);
+
+    /// Its place in an array that has an element for every slot.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A reader's own number for a pair of user and group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct OwnerKey(pub u64);
+
+/// Why counts do not make a census.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CensusError {
+    /// Past [`MAX_DEPTH`](super::MAX_DEPTH) or [`MAX_PATH_BYTES`](super::MAX_PATH_BYTES).
+    #[error("a path has more than 4,000 levels or 64 KiB")]
+    PathTooLong,
+    /// A sum does not fit its type.
+    #[error("it holds more than 2^31 files or blocks, 16 EiB of data or 4 GiB of directory names")]
+    TooLarge,
+    /// A name that HDFS does not allow.
+    #[error("a directory's name is empty or holds a slash")]
+    BadName,
+    /// One slot was named twice.
+    #[error("a directory is recorded twice")]
+    DirectoryTwice,
+    /// Something was counted in a slot that was never named.
+    #[error("a directory has children but no record of its own")]
+    DirectoryMissing,
+    /// An [`OwnerKey`] has no names.
+    #[error("a file's user or group is not in the string table")]
+    UnknownOwner,
+}
+
+/// The counts of one read so far.
+pub struct Builder {
+    pub(super) config: Arc<Config>,
+    pub(super) cutoffs: Cutoffs,
+    pub(super) counts: Mutex<Counts>,
+}
+
+#[derive(Default)]
+pub(super) struct Counts {
+    pub nodes: Vec<Node>,
+    /// Directories that hold nothing, for which the reader had no slot.
+    pub leaves: Vec<Node>,
+    pub names: String,
+    /// By slot, the cell of the owner seen first. Most directories have no other.
+    pub cells: Vec<Cell>,
+    pub further_cells: HashMap<(Slot, u32), Cell>,
+    pub owners: IndexSet<OwnerKey, RandomState>,
+    /// For each owner in turn, its files in each size class.
+    pub size_classes: Vec<u32>,
+    pub charges: HashMap<Slot, Charge>,
+    /// Each with its directory's slot or, for a leaf, its place in `leaves`.
+    pub quotas: Vec<(Result<Slot, usize>, Quota)>,
+}
+
+/// A directory's name and parent. The default is one not yet named.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Node {
+    pub parent: Slot,
+    pub name_start: u32,
+    pub name_length: u32,
+}
+
+impl Node {
+    pub fn is_named(self) -> bool {
+        self.name_length > 0
+    }
+
+    pub fn name(self) -> Range<usize> {
+        self.name_start as usize..self.name_start as usize + self.name_length as usize
+    }
+}
+
+/// One owner's files directly in one directory.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cell {
+    pub tally: Tally,
+    pub new: NewFiles,
+    pub owner: u32,
+}
+
+impl AddAssign for Cell {
+    fn add_assign(&mut self, other: Self) {
+        self.owner = other.owner;
+        self.tally += other.tally;
+        for (sum, new) in self.new.iter_mut().zip(other.new) {
+            *sum = sum.saturating_add(new);
+        }
+    }
+}
+
+impl Builder {
+    /// `slots` is how many slots there are known to be; more may turn up.
+    pub fn new(config: Arc<Config>, cutoffs: Cutoffs, slots: usize) -> Self {
+        let mut counts =
+            Counts { nodes: Vec::with_capacity(slots), cells: Vec::with_capacity(slots), ..Counts::default() };
+        counts.make_room(Slot::ROOT);
+        Self { config, cutoffs, counts: Mutex::new(counts) }
+    }
+
+    /// A counter for one thread.
+    pub fn counter(&self) -> Counter<'_> {
+        Counter::new(self)
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Counts> {
+        self.counts.lock().expect("a panic in a counter ends the read")
+    }
+}
+
+impl Counts {
+    pub fn make_room(&mut self, slot: Slot) {
+        if slot.index() >= self.nodes.len() {
+            self.nodes.resize(slot.index() + 1, Node::default());
+            self.cells.resize(slot.index() + 1, Cell::default());
+        }
+    }
+
+    pub fn add_cell(&mut self, slot: Slot, cell: Cell) {
+        self.make_room(slot);
+        let first = &mut self.cells[slot.index()];
+        if first.tally.files == 0 || first.owner == cell.owner {
+            *first += cell;
+        } else {
+            *self.further_cells.entry((slot, cell.owner)).or_default() += cell;
+        }
+    }
+
+    pub fn add_node(&mut self, slot: Option<Slot>, node: Node) -> Result<(), CensusError> {
+        self.make_room(node.parent);
+        let Some(slot) = slot else {
+            self.leaves.push(node);
+            return Ok(());
+        };
+        self.make_room(slot);
+        let earlier = std::mem::replace(&mut self.nodes[slot.index()], node);
+        if earlier.is_named() { Err(CensusError::DirectoryTwice) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,149 @@
+//! Counts files on one thread, and hands the sums to the [`Builder`] in bulk.
+
+use foldhash::HashMap;
+
+use super::builder::{Builder, Cell, CensusError, Node, OwnerKey, Slot};
+use super::usage::{Charge, Quota};
+use super::{Cutoffs, File, Tally, name_text};
+
+/// Siblings arrive in runs, but the runs of some hundred directories interleave.
+const OPEN_CELLS: usize = 1024;
+
+/// One thread's share of a read. Nothing counts until [`Self::finish`].
+pub struct Counter<'a> {
+    builder: &'a Builder,
+    small_file_limit: u64,
+    cutoffs: Cutoffs,
+    size_class_bounds: Vec<u64>,
+    /// The builder's number for each owner seen here.
+    owners: HashMap<OwnerKey, u32>,
+    size_classes: Vec<u32>,
+    open: Box<[OpenCell; OPEN_CELLS]>,
+    closed: Vec<(Slot, Cell)>,
+    directories: Vec<(Option<Slot>, Node, Quota)>,
+    names: String,
+    charges: HashMap<Slot, Charge>,
+}
+
+#[derive(Clone, Copy)]
+struct OpenCell {
+    slot: Slot,
+    owner: OwnerKey,
+    cell: Cell,
+}
+
+impl<'a> Counter<'a> {
+    pub(super) fn new(builder: &'a Builder) -> Self {
+        let unused = OpenCell { slot: Slot(u32::MAX), owner: OwnerKey::default(), cell: Cell::default() };
+        Self {
+            builder,
+            small_file_limit: builder.config.small_file_limit.0,
+            cutoffs: builder.cutoffs,
+            size_class_bounds: builder.config.size_class_bounds(),
+            owners: HashMap::default(),
+            size_classes: Vec::new(),
+            open: Box::new([unused; OPEN_CELLS]),
+            closed: Vec::new(),
+            directories: Vec::new(),
+            names: String::new(),
+            charges: HashMap::default(),
+        }
+    }
+
+    /// Counts a live file directly in `slot`.
+    #[inline]
+    pub fn file(&mut self, slot: Slot, owner: OwnerKey, file: &File) {
+        let place = slot.index() % OPEN_CELLS;
+        if self.open[place].slot != slot || self.open[place].owner != owner {
+            self.reopen(place, slot, owner);
+        }
+        let cell = &mut self.open[place].cell;
+        let tally = Tally::of(file, self.small_file_limit);
+        cell.tally += tally;
+        for (new, cutoff) in cell.new.iter_mut().zip(self.cutoffs) {
+            *new += tally.small_files & u32::from(file.birth > cutoff);
+        }
+        let class = self.size_class_bounds.partition_point(|&bound| bound < file.bytes);
+        self.size_classes[cell.owner as usize * (self.size_class_bounds.len() + 1) + class] += 1;
+    }
+
+    /// Names a live directory other than the root. One that holds nothing needs no slot.
+    pub fn directory(
+        &mut self,
+        slot: Option<Slot>,
+        parent: Slot,
+        name: &[u8],
+        quota: Quota,
+    ) -> Result<(), CensusError> {
+        if name.is_empty() || name.contains(&b'/') {
+            return Err(CensusError::BadName);
+        }
+        let name = name_text(name);
+        let node = Node { parent, name_start: self.names.len() as u32, name_length: name.len() as u32 };
+        self.names.push_str(&name);
+        self.directories.push((slot, node, quota));
+        Ok(())
+    }
+
+    /// Sets the quota of the root, or of a directory that was named without it.
+    pub fn quota(&mut self, slot: Slot, quota: Quota) {
+        if quota.is_set() {
+            self.builder.lock().quotas.push((Ok(slot), quota));
+        }
+    }
+
+    /// Adds to what `slot` holds besides live files and directories.
+    pub fn charge(&mut self, slot: Slot, charge: Charge) {
+        *self.charges.entry(slot).or_default() += charge;
+    }
+
+    /// Hands over what has piled up. Call it after each batch, to keep memory flat.
+    pub fn flush(&mut self) -> Result<(), CensusError> {
+        let mut counts = self.builder.lock();
+        for (slot, cell) in self.closed.drain(..) {
+            counts.add_cell(slot, cell);
+        }
+        let offset = counts.names.len() as u32;
+        counts.names.extend([self.names.drain(..).as_str()]);
+        u32::try_from(counts.names.len()).map_err(|_| CensusError::TooLarge)?;
+        for (slot, node, quota) in self.directories.drain(..) {
+            if quota.is_set() {
+                let directory = slot.ok_or(counts.leaves.len());
+                counts.quotas.push((directory, quota));
+            }
+            counts.add_node(slot, Node { name_start: node.name_start + offset, ..node })?;
+        }
+        Ok(())
+    }
+
+    /// Hands over everything.
+    pub fn finish(mut self) -> Result<(), CensusError> {
+        let used = self.open.iter().filter(|open| open.cell.tally.files > 0);
+        self.closed.extend(used.map(|open| (open.slot, open.cell)));
+        self.flush()?;
+        let mut counts = self.builder.lock();
+        let length = counts.size_classes.len().max(self.size_classes.len());
+        counts.size_classes.resize(length, 0);
+        for (sum, files) in counts.size_classes.iter_mut().zip(self.size_classes) {
+            *sum += files;
+        }
+        for (slot, charge) in self.charges {
+            *counts.charges.entry(slot).or_default() += charge;
+        }
+        Ok(())
+    }
+
+    fn reopen(&mut self, place: usize, slot: Slot, key: OwnerKey) {
+        let owner = *self.owners.entry(key).or_insert_with(|| {
+            let owner = self.builder.lock().owners.insert_full(key).0;
+            let needed = (owner + 1) * (self.size_class_bounds.len() + 1);
+            self.size_classes.resize(needed.max(self.size_classes.len()), 0);
+            owner as u32
+        });
+        let open = &mut self.open[place];
+        if open.cell.tally.files > 0 {
+            self.closed.push((open.slot, open.cell));
+        }
+        *open = OpenCell { slot, owner: key, cell: Cell { owner, ..Cell::default() } };
+    }
+}

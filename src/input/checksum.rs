@@ -1,0 +1,69 @@
+//! The `.md5` file beside a checkpoint.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use md5::{Digest as _, Md5};
+
+use super::fault::{Fault, InputError, Reason};
+
+/// The MD5 of a whole file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Digest([u8; 16]);
+
+/// Where the digest of `checkpoint` would be.
+pub fn md5_path(checkpoint: &Path) -> PathBuf {
+    checkpoint.with_added_extension("md5")
+}
+
+impl Digest {
+    /// The digest in the `.md5` beside `checkpoint`, if there is one.
+    fn expected_of(checkpoint: &Path) -> Result<Option<Self>, InputError> {
+        let path = md5_path(checkpoint);
+        let mut text = Vec::new();
+        match File::open(&path).and_then(|file| file.take(4096).read_to_end(&mut text)) {
+            Ok(_) => {}
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(error) => return Err(Fault::from(error).of(&path)),
+        }
+        // Hadoop, md5sum and BSD's md5 each put the digest somewhere else on the line.
+        let mut words = text.split(|byte| !byte.is_ascii_alphanumeric());
+        match words.find_map(|word| hex::FromHex::from_hex(word).ok()) {
+            Some(digest) => Ok(Some(Self(digest))),
+            None => Err(Fault::incomplete("it holds no MD5 digest").of(&path)),
+        }
+    }
+
+    /// Checks this digest of `checkpoint` against its `.md5`, if there is one.
+    pub fn verify(self, checkpoint: &Path) -> Result<(), InputError> {
+        match Self::expected_of(checkpoint)? {
+            Some(expected) if expected != self => {
+                let cause = format!("its MD5 is {self}, but its .md5 file says {expected}");
+                Err(Fault::new(Reason::Checksum, cause, "copy both again").of(checkpoint))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Hashes `stream`, unless `abandoned` is set on the way.
+    pub(super) fn compute(mut stream: impl Read, abandoned: &AtomicBool) -> io::Result<Option<Self>> {
+        let mut hasher = Md5::new();
+        let mut buffer = vec![0; 256 << 10];
+        while !abandoned.load(Ordering::Relaxed) {
+            match stream.read(&mut buffer)? {
+                0 => return Ok(Some(Self(hasher.finalize().into()))),
+                length => hasher.update(&buffer[..length]),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&hex::encode(self.0))
+    }
+}

@@ -1,0 +1,191 @@
+//! The text that `hdfs oiv -p Delimited` writes, from Hadoop 2.7 on.
+
+mod count;
+mod dates;
+mod dialect;
+mod fields;
+mod list;
+mod row;
+
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::SystemTime;
+
+use bstr::ByteSlice;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use foldhash::HashSet;
+
+use super::fault::{Fault, Reason};
+use super::feed::{Batch, Feed, Stream};
+use super::{FileFilter, FileSink, ReadOptions, sniff};
+use crate::census::{Builder, Census, CensusError, Conclusion, Origin};
+use count::{Numbering, RowCounter};
+use dates::Spellings;
+use dialect::{Column, Dialect};
+use fields::each_row;
+use list::Lister;
+use row::{Row, RowParser};
+
+/// How much is looked at to tell how a listing is written.
+const HEAD_BYTES: u64 = 256 << 10;
+const HOUR: i64 = 3600;
+/// The zone furthest from UTC.
+const MAX_ZONE_OFFSET: i64 = 14 * HOUR;
+
+pub struct Listing {
+    rows: Stream<'static>,
+    is_gzipped: bool,
+    lines_before: u64,
+    dialect: Dialect,
+    spellings: Spellings,
+    zone_offset: i64,
+    /// Modification times after this one are in the future.
+    future: i64,
+    /// The groups of the first rows.
+    groups: HashSet<Vec<u8>>,
+}
+
+/// Takes the rows that one thread finds.
+trait RowSink {
+    type Output: Send;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), CensusError>;
+    /// Called after each batch. Breaking ends the read.
+    fn flush(&mut self) -> Result<ControlFlow<()>, CensusError>;
+    fn finish(self) -> Result<Self::Output, CensusError>;
+}
+
+impl Listing {
+    pub fn open(
+        bytes: impl Read + Send + 'static,
+        is_gzipped: bool,
+        path: &Path,
+        written: Option<SystemTime>,
+    ) -> Result<Self, Fault> {
+        let bytes: Stream<'static> = if is_gzipped { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
+        let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        let mut head = Vec::new();
+        text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        sniff::require_text(&head, path, is_gzipped)?;
+        let (dialect, preamble) = Dialect::detect(&head)?;
+        let lines_before = head.drain(..preamble).filter(|&byte| byte == b'\n').count() as u64;
+
+        let mut spellings = Spellings::all();
+        let mut epoch = None;
+        let mut groups = HashSet::default();
+        let sample = &head[..head.rfind_byte(b'\n').map_or(0, |feed| feed + 1)];
+        // Whatever is wrong with these rows is reported when they are read.
+        let _ = each_row(&dialect, Batch { bytes: sample, records_before: 0 }, |fields| {
+            spellings.narrow(&fields.text(Column::ModificationTime));
+            groups.insert(fields.text(Column::GroupName).into_owned());
+            if epoch.is_none()
+                && *fields.text(Column::PreferredBlockSize) == *b"0"
+                && *fields.text(Column::NsQuota) != *b"0"
+            {
+                epoch = Some(fields.text(Column::AccessTime).into_owned());
+            }
+            Ok(())
+        });
+        // A directory's access time is 0, so it shows the zone's offset as it was in 1970.
+        let zone_offset =
+            epoch.and_then(|epoch| spellings.parse(&epoch).ok()).filter(|offset| offset.abs() <= MAX_ZONE_OFFSET);
+        let doubt = if zone_offset.is_some() { 2 * HOUR } else { MAX_ZONE_OFFSET };
+        let now = SystemTime::now();
+        let written = written.unwrap_or(now).min(now).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Ok(Self {
+            rows: Box::new(io::Cursor::new(head).chain(text)),
+            is_gzipped,
+            lines_before,
+            dialect,
+            spellings,
+            zone_offset: zone_offset.unwrap_or(0),
+            future: written.as_secs().cast_signed() + doubt,
+            groups,
+        })
+    }
+
+    pub fn count(self, options: &ReadOptions, threads: usize) -> Result<Census, Fault> {
+        let builder = Builder::new(options.config.clone(), options.cutoffs, 0);
+        let numbering = Numbering::default();
+        let future = self.future;
+        let last_births = self.read(options, threads, || RowCounter::new(builder.counter(), &numbering, future))?;
+        let origin = Origin { last_birth: last_births.into_iter().max().unwrap_or(0), image: None };
+        let conclusion = Conclusion { origin, snapshot_roots: Vec::new(), departures: Vec::new() };
+        Ok(builder.finish(conclusion, |key| numbering.owner(key))?.0)
+    }
+
+    /// `false` if the filter names no directory.
+    pub fn list<S: FileSink>(
+        self,
+        options: &ReadOptions,
+        threads: usize,
+        filter: FileFilter<'_>,
+        new_sink: &(impl Fn() -> S + Sync),
+    ) -> Result<bool, Fault> {
+        let found = self.read(options, threads, || Lister::new(new_sink(), filter))?;
+        Ok(found.contains(&true))
+    }
+
+    /// Gives every row to a sink.
+    fn read<S: RowSink>(
+        self,
+        options: &ReadOptions,
+        threads: usize,
+        new_sink: impl Fn() -> S + Sync,
+    ) -> Result<Vec<S::Output>, Fault> {
+        let Self { rows, is_gzipped, lines_before, dialect, spellings, zone_offset, groups, .. } = self;
+        if is_gzipped {
+            options.progress.unset_length();
+        }
+        let read_batch = |batch: Batch<'_>, parser: &mut RowParser<'_>, sink: &mut S| {
+            options.progress.inc(batch.bytes.len() as u64);
+            let batch = Batch { records_before: lines_before + batch.records_before, ..batch };
+            each_row(&dialect, batch, |fields| {
+                sink.row(&parser.parse(fields)?).map_err(|error| fields.refusal(error))
+            })?;
+            Ok::<_, Fault>(sink.flush()?)
+        };
+
+        let feed = Feed::new([rows], &dialect);
+        let mut outputs = feed.run(threads, |batches| {
+            let (mut parser, mut sink) = (RowParser::new(&spellings, zone_offset), new_sink());
+            while let Some(batch) = batches.next()? {
+                if read_batch(batch, &mut parser, &mut sink)?.is_break() {
+                    feed.stop();
+                }
+            }
+            Ok(sink.finish()?)
+        })?;
+        let was_stopped = feed.is_stopped();
+        for (lines, mut rest) in feed.into_ends().filter(|_| !was_stopped) {
+            if lines == 0 && rest.trim_ascii().is_empty() {
+                return Err(Fault::incomplete("it has a header but no rows"));
+            }
+            if !rest.ends_with(b"\n") {
+                rest.push(b'\n');
+                require_whole_last_row(&dialect, &rest, &groups)?;
+            }
+            let (mut parser, mut sink) = (RowParser::new(&spellings, zone_offset), new_sink());
+            let _ = read_batch(Batch { bytes: &rest, records_before: lines }, &mut parser, &mut sink)?;
+            outputs.push(sink.finish()?);
+        }
+        Ok(outputs)
+    }
+}
+
+/// `oiv` ends every row, but an editor may not. A row that ends in a known group is taken as whole.
+fn require_whole_last_row(dialect: &Dialect, lines: &[u8], groups: &HashSet<Vec<u8>>) -> Result<(), Fault> {
+    let last = lines.lines_with_terminator().next_back().unwrap_or_default();
+    let mut is_whole = true;
+    let parsed = each_row(dialect, Batch { bytes: last, records_before: 0 }, |fields| {
+        is_whole = groups.is_empty() || groups.contains(&*fields.text(Column::GroupName));
+        Ok(())
+    });
+    if parsed.is_ok() && is_whole {
+        return Ok(());
+    }
+    let remedy = "wait for it to be finished, or make it again; if that row is whole, end it with a line feed";
+    Err(Fault::new(Reason::Incomplete, "it is cut short in the middle of its last row", remedy))
+}

@@ -1,0 +1,126 @@
+//! Fields to what they mean.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use super::dates::Spellings;
+use super::dialect::Column;
+use super::fields::Fields;
+use crate::census::Quota;
+use crate::input::erasure::SYSTEM_POLICIES;
+use crate::input::fault::Fault;
+
+/// The files of one job share a minute, and some hundred jobs interleave.
+const REMEMBERED_DATES: usize = 1024;
+
+/// One inode of a listing.
+pub struct Row<'a> {
+    /// Absolute, with no trailing slash: the root's is empty.
+    pub path: Cow<'a, [u8]>,
+    pub kind: Kind<'a>,
+}
+
+pub enum Kind<'a> {
+    File(FileRow<'a>),
+    Directory(Quota),
+    Symlink,
+}
+
+pub struct FileRow<'a> {
+    pub bytes: u64,
+    pub raw_bytes: Option<u64>,
+    pub blocks: u32,
+    /// Seconds since 1970.
+    pub modified: i64,
+    pub user: Cow<'a, [u8]>,
+    pub group: Cow<'a, [u8]>,
+}
+
+/// Interprets rows on one thread.
+pub struct RowParser<'a> {
+    spellings: &'a Spellings,
+    zone_offset: i64,
+    dates: Vec<(Vec<u8>, i64)>,
+}
+
+impl<'a> RowParser<'a> {
+    pub fn new(spellings: &'a Spellings, zone_offset: i64) -> Self {
+        Self { spellings, zone_offset, dates: vec![(b"\n".to_vec(), 0); REMEMBERED_DATES] }
+    }
+
+    #[inline]
+    pub fn parse<'f>(&mut self, fields: &Fields<'f>) -> Result<Row<'f>, Fault> {
+        let mut path = fields.text(Column::Path);
+        if !path.starts_with(b"/") {
+            return Err(fields.fault(Column::Path, "is not an absolute path"));
+        }
+        if path.ends_with(b"/") {
+            path.to_mut().pop();
+        }
+        // The permission cannot tell the kinds apart: Hadoop 2.7 gives it no prefix, and none gives `l`.
+        let block_size: u64 = number(fields, Column::PreferredBlockSize)?;
+        let kind = if block_size > 0 {
+            Kind::File(self.parse_file(fields, block_size)?)
+        } else {
+            match quota(fields, Column::NsQuota)? {
+                0 => Kind::Symlink,
+                names => Kind::Directory(Quota::from_hdfs(names, quota(fields, Column::DsQuota)?)),
+            }
+        };
+        if path.is_empty() && !matches!(kind, Kind::Directory(_)) {
+            return Err(fields.fault(Column::Path, "can only be a directory"));
+        }
+        Ok(Row { path, kind })
+    }
+
+    #[inline]
+    fn parse_file<'f>(&mut self, fields: &Fields<'f>, block_size: u64) -> Result<FileRow<'f>, Fault> {
+        let bytes: u64 = number(fields, Column::FileSize)?;
+        let raw_bytes = match number(fields, Column::Replication)? {
+            0 if bytes > 0 => striped_raw_bytes(&fields.text(Column::ErasureCodingPolicy), bytes, block_size),
+            replication => Some(bytes.saturating_mul(replication)),
+        };
+        Ok(FileRow {
+            bytes,
+            raw_bytes,
+            blocks: number(fields, Column::BlocksCount)?,
+            modified: self.modified(fields)? - self.zone_offset,
+            user: fields.text(Column::UserName),
+            group: fields.text(Column::GroupName),
+        })
+    }
+
+    fn modified(&mut self, fields: &Fields<'_>) -> Result<i64, Fault> {
+        let text = fields.text(Column::ModificationTime);
+        let (date, seconds) = &mut self.dates[xxhash_rust::xxh3::xxh3_64(&text) as usize % REMEMBERED_DATES];
+        if **date != *text {
+            *seconds =
+                self.spellings.parse(&text).map_err(|problem| fields.fault(Column::ModificationTime, problem))?;
+            (*text).clone_into(date);
+        }
+        Ok(*seconds)
+    }
+}
+
+#[inline]
+fn number<N: atoi::FromRadix10SignedChecked>(fields: &Fields<'_>, column: Column) -> Result<N, Fault> {
+    let text = fields.text(column);
+    match N::from_radix_10_signed_checked(&text) {
+        (Some(number), length) if length == text.len() && text.last().is_some_and(u8::is_ascii_digit) => Ok(number),
+        _ => Err(fields.fault(column, "is not a whole number in plain digits")),
+    }
+}
+
+fn quota(fields: &Fields<'_>, column: Column) -> Result<i64, Fault> {
+    // A spreadsheet rounds the root's 2^63 - 1, which means none.
+    let is_unlimited = |text: &[u8]| text.to_str().is_ok_and(|text| text.parse().is_ok_and(|limit: f64| limit >= 9e18));
+    number(fields, column).or_else(|fault| if is_unlimited(&fields.text(column)) { Ok(i64::MAX) } else { Err(fault) })
+}
+
+/// A listing gives no length of each block group, so all but the last are taken to be full.
+fn striped_raw_bytes(policy: &[u8], bytes: u64, block_size: u64) -> Option<u64> {
+    let &(_, _, policy) = SYSTEM_POLICIES.iter().find(|(_, name, _)| name.as_bytes().eq_ignore_ascii_case(policy))?;
+    let group = policy.group_bytes(block_size);
+    Some(policy.raw_bytes(group).saturating_mul(bytes / group).saturating_add(policy.raw_bytes(bytes % group)))
+}

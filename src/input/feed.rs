@@ -1,0 +1,158 @@
+//! Hands streams of records to threads, in batches of whole records.
+
+use std::io::{self, Read};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{panic, thread};
+
+use super::fault::Fault;
+
+/// Small enough to stay in a core's cache from being read to being decoded.
+const BATCH_BYTES: usize = 512 << 10;
+
+/// Bytes from a file, a pipe or a decompressor.
+pub type Stream<'a> = Box<dyn Read + Send + 'a>;
+
+/// How a stream divides into records.
+pub trait Framing: Sync {
+    /// The length of the whole records with which `bytes` starts, and their number.
+    /// Fails once the first record is sure to be too long.
+    fn whole_records(&self, bytes: &[u8]) -> Result<(usize, u64), Fault>;
+}
+
+/// Streams that threads take turns to read. Whoever reads a batch also decodes it.
+pub struct Feed<'a, F> {
+    sources: Vec<Mutex<Source<'a>>>,
+    framing: F,
+    stopped: AtomicBool,
+}
+
+struct Source<'a> {
+    stream: Option<Stream<'a>>,
+    /// The start of a record that the last batch could not hold.
+    carry: Vec<u8>,
+    records: u64,
+}
+
+/// Whole records.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub bytes: &'a [u8],
+    /// How many came before them in their stream.
+    pub records_before: u64,
+}
+
+/// One thread's end of a [`Feed`].
+pub struct Batches<'f, 'a, F> {
+    feed: &'f Feed<'a, F>,
+    /// The sources still to drain, as indices that wrap round.
+    turns: std::ops::Range<usize>,
+    buffer: Vec<u8>,
+    records_before: u64,
+}
+
+impl<'a, F: Framing> Feed<'a, F> {
+    pub fn new(streams: impl IntoIterator<Item = Stream<'a>>, framing: F) -> Self {
+        let source = |stream| Mutex::new(Source { stream: Some(stream), carry: Vec::new(), records: 0 });
+        Self { sources: streams.into_iter().map(source).collect(), framing, stopped: AtomicBool::new(false) }
+    }
+
+    /// Runs `work` on each of `threads` threads. If any fails, all stop, and the earliest fault wins.
+    pub fn run<R: Send>(
+        &self,
+        threads: usize,
+        work: impl Fn(&mut Batches<'_, 'a, F>) -> Result<R, Fault> + Sync,
+    ) -> Result<Vec<R>, Fault> {
+        let mut results = in_parallel(0..threads, |thread| {
+            // Threads start far apart, so that they seldom wait for the same stream.
+            let first = thread * self.sources.len() / threads;
+            let turns = first..first + self.sources.len();
+            let mut batches = Batches { feed: self, turns, buffer: Vec::new(), records_before: 0 };
+            let result = work(&mut batches).inspect_err(|_| self.stop());
+            (batches.records_before, result)
+        });
+        results.sort_by_key(|(position, _)| *position);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    /// Makes every thread's next batch its last.
+    pub fn stop(&self) {
+        self.stopped.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stopped.load(Ordering::Relaxed)
+    }
+
+    /// For each stream: how many records it gave, and the bytes after the last of them.
+    pub fn into_ends(self) -> impl Iterator<Item = (u64, Vec<u8>)> {
+        let sources = self.sources.into_iter().map(|source| source.into_inner().expect(POISONED));
+        sources.map(|source| (source.records, source.carry))
+    }
+}
+
+impl<F: Framing> Batches<'_, '_, F> {
+    pub fn next(&mut self) -> Result<Option<Batch<'_>>, Fault> {
+        while !self.turns.is_empty() && !self.feed.is_stopped() {
+            let mut source = self.feed.sources[self.turns.start % self.feed.sources.len()].lock().expect(POISONED);
+            self.records_before = source.records;
+            match source.read_batch(&mut self.buffer, &self.feed.framing)? {
+                0 => self.turns.start += 1,
+                length => {
+                    return Ok(Some(Batch { bytes: &self.buffer[..length], records_before: self.records_before }));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Source<'_> {
+    /// Gives the length of the whole records now at the start of `buffer`; 0 at the end.
+    fn read_batch(&mut self, buffer: &mut Vec<u8>, framing: &impl Framing) -> Result<usize, Fault> {
+        // A stream that has failed is not put back, so no other thread reads on after the fault.
+        let Some(mut stream) = self.stream.take() else { return Ok(0) };
+        let mut filled = self.carry.len();
+        buffer.resize(BATCH_BYTES.max(filled * 2), 0);
+        buffer.shrink_to(4 * BATCH_BYTES);
+        buffer[..filled].copy_from_slice(&self.carry);
+        loop {
+            filled += fill(&mut stream, &mut buffer[filled..])?;
+            let has_ended = filled < buffer.len();
+            let (length, records) = framing.whole_records(&buffer[..filled])?;
+            if length > 0 || has_ended {
+                self.carry = buffer[length..filled].to_vec();
+                self.records += records;
+                self.stream = (!has_ended).then_some(stream);
+                return Ok(length);
+            }
+            buffer.resize(filled + filled / 2, 0);
+        }
+    }
+}
+
+const POISONED: &str = "a panic in one thread ends the read";
+
+/// Reads until `buffer` is full or the stream ends.
+fn fill(stream: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match stream.read(&mut buffer[filled..])? {
+            0 => break,
+            length => filled += length,
+        }
+    }
+    Ok(filled)
+}
+
+/// Applies `work` to each item on a thread of its own, and gives the results in order.
+pub fn in_parallel<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let mut items = items.into_iter();
+    let first = items.next();
+    thread::scope(|scope| {
+        let others: Vec<_> = items.map(|item| scope.spawn(|| work(item))).collect();
+        let first = first.map(&work);
+        let others = others.into_iter().map(|other| other.join().unwrap_or_else(|panic| panic::resume_unwind(panic)));
+        first.into_iter().chain(others).collect()
+    })
+}

@@ -1,0 +1,80 @@
+//! The INODE_DIR section: which inodes are in which directory.
+
+use indicatif::ProgressBar;
+
+use super::container::Container;
+use super::id_map::{Entries, IdMap, Repeated};
+use super::records::in_batches;
+use super::snapshots::References;
+use super::wire::Message;
+use super::{Budget, ROOT_ID};
+use crate::census::Slot;
+use crate::input::fault::Fault;
+
+/// Every directory that has children gets a slot.
+pub struct Children {
+    /// The slot of each child's directory.
+    pub parents: IdMap,
+    /// The inode id of each slot.
+    pub directories: Vec<u64>,
+}
+
+/// One thread's share. Its slots count from 1 until the shares are joined; the root's is always 0.
+#[derive(Default)]
+struct Share {
+    entries: Entries,
+    directories: Vec<u64>,
+}
+
+impl Children {
+    pub fn read(
+        container: &Container,
+        references: &References,
+        inodes: u64,
+        threads: usize,
+        progress: &ProgressBar,
+    ) -> Result<Self, Fault> {
+        let (shares, _) = in_batches(container.streams("INODE_DIR", progress)?, threads, |batches| {
+            let mut share = Share::default();
+            // Each inode can be a child once and a parent once.
+            let mut budget = Budget::new(inodes * 2);
+            while let Some(batch) = batches.next()? {
+                let mut records = Message::new(batch.bytes);
+                while !records.is_empty() {
+                    share.add(records.delimited()?, references, &mut budget)?;
+                }
+            }
+            Ok(share)
+        })?;
+
+        let mut directories = vec![ROOT_ID];
+        let mut parts = Vec::new();
+        for Share { mut entries, directories: own } in shares {
+            let before = directories.len() as u32 - 1;
+            entries.change_values(|slot| if slot == Slot::ROOT.0 { slot } else { before + slot });
+            directories.extend(own);
+            parts.push(entries);
+        }
+        let parents =
+            IdMap::build(&parts).map_err(|Repeated(id)| Fault::corrupt(format_args!("inode {id} has two parents")))?;
+        Ok(Self { parents, directories })
+    }
+}
+
+impl Share {
+    #[inline]
+    fn add(&mut self, entry: Message<'_>, references: &References, budget: &mut Budget) -> Result<(), Fault> {
+        let slot = match entry.number(1)? {
+            0 => return Err(Fault::corrupt("a record is empty")),
+            ROOT_ID => Slot::ROOT.0,
+            directory => {
+                budget.spend()?;
+                self.directories.push(directory);
+                self.directories.len() as u32
+            }
+        };
+        let mut add_child = |child: u64| budget.spend().map(|()| self.entries.push(child, slot));
+        entry.numbers(2, &mut add_child)?;
+        entry.numbers(3, |position| add_child(references.inode(position)?))
+    }
+}

@@ -1,0 +1,154 @@
+//! The pass over the INODE section that makes a census.
+
+use super::inode::{FileRecord, Inode, Kind};
+use super::links::Standing;
+use super::records::in_batches;
+use super::wire::Message;
+use super::{Image, ROOT_ID, Survey};
+use crate::census::{Builder, Charge, Conclusion, Counter, File, ImageFacts, Origin, Slot};
+use crate::input::ReadOptions;
+use crate::input::fault::Fault;
+
+/// What the pass finds besides the tallies.
+#[derive(Default)]
+struct Findings {
+    roots: u64,
+    lost: u64,
+    open_files: u64,
+    held_files: u64,
+    departures: Vec<(Slot, Slot)>,
+}
+
+/// One thread of the pass.
+struct Pass<'a> {
+    survey: &'a Survey,
+    counter: Counter<'a>,
+    findings: Findings,
+}
+
+impl Image {
+    /// Counts every inode, and checks that the sections agree with each other.
+    pub(super) fn count_inodes(
+        &self,
+        survey: &Survey,
+        options: &ReadOptions,
+        threads: usize,
+    ) -> Result<(Builder, Conclusion), Fault> {
+        let builder = Builder::new(options.config.clone(), options.cutoffs, survey.links.slots());
+        let (findings, records) = in_batches(self.inode_streams(&options.progress)?, threads, |batches| {
+            let mut pass = Pass { survey, counter: builder.counter(), findings: Findings::default() };
+            let mut locator = survey.links.locator();
+            while let Some(batch) = batches.next()? {
+                if batch.records_before > self.inodes {
+                    return Err(self.miscounted("more"));
+                }
+                let mut records = Message::new(batch.bytes);
+                while !records.is_empty() {
+                    let inode = Inode::decode(records.delimited()?)?;
+                    let (standing, slot) = locator.locate(inode.id);
+                    pass.count(&inode, standing, slot)?;
+                }
+                pass.counter.flush()?;
+            }
+            pass.counter.finish()?;
+            Ok(pass.findings)
+        })
+        .map_err(|fault| fault.at("section INODE"))?;
+
+        let sum = |figure: fn(&Findings) -> u64| findings.iter().map(figure).sum::<u64>();
+        if records != self.inodes {
+            return Err(self.miscounted(records));
+        }
+        if sum(|found| found.roots) != 1 {
+            return Err(Fault::corrupt("it does not have exactly one root directory"));
+        }
+        // A NameNode can leak a few inodes and carry on. Many mean that INODE_DIR is damaged.
+        let lost = sum(|found| found.lost);
+        if lost * 1000 > self.inodes {
+            return Err(Fault::corrupt(format_args!("{lost} of {records} inodes are in no directory and no snapshot")));
+        }
+        let facts = ImageFacts {
+            namespace_id: self.header.namespace_id,
+            transaction_id: self.header.transaction_id,
+            inodes: self.inodes,
+            open_files: sum(|found| found.open_files),
+            snapshot_only_files: sum(|found| found.held_files),
+        };
+        let conclusion = Conclusion {
+            origin: Origin { last_birth: self.header.last_inode_id, image: Some(facts) },
+            snapshot_roots: survey.links.snapshot_roots.clone(),
+            departures: findings.into_iter().flat_map(|found| found.departures).collect(),
+        };
+        Ok((builder, conclusion))
+    }
+
+    fn miscounted(&self, found: impl std::fmt::Display) -> Fault {
+        Fault::corrupt(format_args!("its header promises {} inodes, but it holds {found}", self.inodes))
+    }
+}
+
+impl Pass<'_> {
+    #[inline(always)]
+    fn count(&mut self, inode: &Inode<'_>, standing: Standing, slot: Option<Slot>) -> Result<(), Fault> {
+        let is_unusual = match (inode.kind, standing, slot) {
+            (Kind::File, Standing::Live(parent), None) => {
+                let file = FileRecord::decode(inode.body)?;
+                let history = self.survey.snapshots.files.get(&inode.id);
+                let raw_bytes = self.survey.policies.raw_bytes(&file, history)?;
+                self.counter.file(
+                    parent,
+                    file.owner,
+                    &File { bytes: file.bytes, raw_bytes, blocks: file.blocks, birth: inode.id },
+                );
+                file.is_open || history.is_some()
+            }
+            (Kind::Directory, Standing::Live(parent), _) if inode.id != ROOT_ID => {
+                self.counter.directory(slot, parent, inode.name, inode.quota()?)?;
+                false
+            }
+            _ => true,
+        };
+        if is_unusual || self.survey.links.departures.contains_key(&inode.id) {
+            self.charge(inode, standing, slot)?;
+        }
+        Ok(())
+    }
+
+    /// Accounts for all that the tallies of live files and directories leave out.
+    #[cold]
+    fn charge(&mut self, inode: &Inode<'_>, standing: Standing, slot: Option<Slot>) -> Result<(), Fault> {
+        let Survey { policies, snapshots, links, .. } = self.survey;
+        let is_file = inode.kind == Kind::File;
+        if slot.is_some() && inode.kind != Kind::Directory {
+            return Err(Fault::corrupt(format_args!("inode {} has children but is not a directory", inode.id)));
+        }
+        let file = if is_file { FileRecord::decode(inode.body)? } else { FileRecord::default() };
+        let history = snapshots.files.get(&inode.id);
+        let quota_bytes = policies.quota_bytes(&file, history)?;
+        match standing {
+            Standing::Live(root) if inode.id == ROOT_ID => {
+                self.findings.roots += 1;
+                self.counter.quota(root, inode.quota()?);
+            }
+            Standing::Live(parent) => {
+                self.findings.open_files += u64::from(file.is_open);
+                let raw_bytes = quota_bytes.saturating_sub(policies.raw_bytes(&file, history)?.unwrap_or(0));
+                let symlinks = u64::from(inode.kind == Kind::Symlink);
+                self.counter.charge(parent, Charge { symlinks, raw_bytes, ..Charge::default() });
+            }
+            Standing::Held(home) => {
+                self.findings.held_files += u64::from(is_file);
+                self.counter
+                    .charge(home, Charge { held_files: is_file.into(), names: 1, raw_bytes: quota_bytes, symlinks: 0 });
+            }
+            Standing::Lost => self.findings.lost += 1,
+        }
+        for &former in links.departures.get(&inode.id).into_iter().flatten() {
+            match (standing, slot) {
+                (Standing::Live(_), Some(subtree)) => self.findings.departures.push((former, subtree)),
+                _ => self.counter.charge(former, Charge { names: 1, raw_bytes: quota_bytes, ..Charge::default() }),
+            }
+        }
+        Ok(())
+    }
+}

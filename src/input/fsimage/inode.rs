@@ -1,0 +1,174 @@
+//! The records of the INODE section.
+
+use super::wire::{DELIMITED, FIXED64, Malformed, Message, VARINT};
+use crate::census::{OwnerKey, Quota};
+
+pub struct Inode<'a> {
+    pub id: u64,
+    pub name: &'a [u8],
+    pub kind: Kind,
+    /// The `INodeFile`, `INodeDirectory` or `INodeSymlink`.
+    pub body: Message<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Directory,
+    Symlink,
+}
+
+/// Hadoop's `INodeFile`.
+#[derive(Default)]
+pub struct FileRecord<'a> {
+    pub owner: OwnerKey,
+    pub bytes: u64,
+    pub blocks: u32,
+    pub replication: u64,
+    pub block_size: u64,
+    /// Milliseconds since 1970.
+    pub modified: u64,
+    pub is_open: bool,
+    pub erasure_policy: Option<u64>,
+    message: Message<'a>,
+}
+
+/// Hadoop's `BlockProto`.
+#[derive(Clone, Copy, Default)]
+pub struct Block {
+    pub id: u64,
+    pub bytes: u64,
+}
+
+impl<'a> Inode<'a> {
+    #[inline(always)]
+    pub fn decode(record: Message<'a>) -> Result<Self, Malformed> {
+        let (mut declared, mut id, mut name, mut body) = (0, 0, Message::default(), (0, Message::default()));
+        record.decode(
+            #[inline(always)]
+            |fields| {
+                if fields.take(1, VARINT) {
+                    declared = fields.short_varint()?;
+                }
+                if fields.take(2, VARINT) {
+                    id = fields.varint()?;
+                }
+                if fields.take(3, DELIMITED) {
+                    name = fields.delimited()?;
+                }
+                for (found, number) in [(1, 4), (2, 5), (3, 6)] {
+                    if fields.take(number, DELIMITED) {
+                        body = (found, fields.delimited()?);
+                        break;
+                    }
+                }
+                Ok(())
+            },
+        )?;
+        let kind = match (declared, body.0) {
+            (1, 1) => Kind::File,
+            (2, 2) => Kind::Directory,
+            (3, 3) => Kind::Symlink,
+            _ => return Err(Malformed),
+        };
+        Ok(Self { id, name: name.bytes(), kind, body: body.1 })
+    }
+
+    /// A directory's quota.
+    #[inline]
+    pub fn quota(&self) -> Result<Quota, Malformed> {
+        let (mut names, mut bytes) = (-1, -1);
+        self.body.decode(|fields| {
+            if fields.take(1, VARINT) {
+                fields.varint()?;
+            }
+            if fields.take(2, VARINT) {
+                names = fields.varint()?.cast_signed();
+            }
+            if fields.take(3, VARINT) {
+                bytes = fields.varint()?.cast_signed();
+            }
+            if fields.take(4, FIXED64) {
+                fields.fixed::<8>()?;
+            }
+            Ok(())
+        })?;
+        Ok(Quota::from_hdfs(names, bytes))
+    }
+}
+
+impl<'a> FileRecord<'a> {
+    #[inline(always)]
+    pub fn decode(message: Message<'a>) -> Result<Self, Malformed> {
+        let mut file = Self { message, ..Self::default() };
+        message.decode(
+            #[inline(always)]
+            |fields| {
+                if fields.take(1, VARINT) {
+                    file.replication = fields.short_varint()?;
+                }
+                if fields.take(2, VARINT) {
+                    file.modified = fields.varint()?;
+                }
+                if fields.take(3, VARINT) {
+                    fields.varint()?;
+                }
+                if fields.take(4, VARINT) {
+                    file.block_size = fields.varint()?;
+                }
+                if fields.take(5, FIXED64) {
+                    // The user's and the group's numbers lie above the mode.
+                    file.owner = OwnerKey(u64::from_le_bytes(fields.fixed()?) >> 16);
+                }
+                while fields.take(6, DELIMITED) {
+                    file.blocks += 1;
+                    file.bytes = file.bytes.saturating_add(Block::decode(fields.delimited()?)?.bytes);
+                }
+                // The storage policy and the block type are of no use, but every file has them.
+                if fields.take(10, VARINT) {
+                    fields.short_varint()?;
+                }
+                if fields.take(11, VARINT) {
+                    fields.short_varint()?;
+                }
+                if fields.take(12, VARINT) {
+                    file.erasure_policy = Some(fields.short_varint()?);
+                }
+                if fields.take(7, DELIMITED) {
+                    fields.delimited()?;
+                    file.is_open = true;
+                }
+                Ok(())
+            },
+        )?;
+        Ok(file)
+    }
+
+    /// Goes over the blocks again, for the few files that need more than their sum.
+    pub fn each_block(&self, mut each: impl FnMut(Block)) -> Result<(), Malformed> {
+        self.message.messages(6, |block| Block::decode(block).map(&mut each))
+    }
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn decode(message: Message<'_>) -> Result<Self, Malformed> {
+        let mut block = Self::default();
+        message.decode(
+            #[inline(always)]
+            |fields| {
+                if fields.take(1, VARINT) {
+                    block.id = fields.varint()?;
+                }
+                if fields.take(2, VARINT) {
+                    fields.varint()?;
+                }
+                if fields.take(3, VARINT) {
+                    block.bytes = fields.varint()?;
+                }
+                Ok(())
+            },
+        )?;
+        Ok(block)
+    }
+}

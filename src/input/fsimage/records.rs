@@ -1,0 +1,91 @@
+//! A section's records: each is a varint length and then a message.
+
+use std::io::{BufRead, BufReader, Read};
+
+use super::MAX_RECORD_BYTES;
+use super::wire::{Malformed, Message};
+use crate::input::fault::Fault;
+use crate::input::feed::{Batches, Feed, Framing, Stream};
+
+/// Reads records one at a time, which suits the small sections.
+pub struct Records<'a> {
+    stream: BufReader<Stream<'a>>,
+    record: Vec<u8>,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(stream: Stream<'a>) -> Self {
+        Self { stream: BufReader::new(stream), record: Vec::new() }
+    }
+
+    pub fn next(&mut self) -> Result<Option<Message<'_>>, Fault> {
+        if self.stream.fill_buf()?.is_empty() { Ok(None) } else { self.expect().map(Some) }
+    }
+
+    /// A record that the format or an earlier record has promised.
+    pub fn expect(&mut self) -> Result<Message<'_>, Fault> {
+        self.record.clear();
+        for byte in self.stream.by_ref().bytes().take(10) {
+            let byte = byte?;
+            self.record.push(byte);
+            if byte < 0x80 {
+                break;
+            }
+        }
+        let length = allowed_length(Message::new(&self.record).varint().map_err(|Malformed| ends_early())?)?;
+        self.record.clear();
+        if self.stream.by_ref().take(length).read_to_end(&mut self.record)? as u64 != length {
+            return Err(ends_early());
+        }
+        Ok(Message::new(&self.record))
+    }
+
+    /// The records not yet read.
+    pub fn into_stream(self) -> Stream<'a> {
+        Box::new(self.stream)
+    }
+}
+
+/// The framing of the large sections, which are read in batches.
+pub struct LengthPrefixed;
+
+impl Framing for LengthPrefixed {
+    fn whole_records(&self, bytes: &[u8]) -> Result<(usize, u64), Fault> {
+        let mut rest = Message::new(bytes);
+        let mut records = 0;
+        loop {
+            let mut unfinished = rest;
+            if rest.delimited().is_ok() {
+                records += 1;
+                continue;
+            }
+            let left = unfinished.len();
+            match unfinished.varint() {
+                Ok(length) => allowed_length(length).map(drop)?,
+                Err(Malformed) if left >= 10 => return Err(Malformed.into()),
+                Err(Malformed) => {}
+            }
+            return Ok((bytes.len() - left, records));
+        }
+    }
+}
+
+/// Runs `work` on each of `threads` threads until the streams are used up. Also counts the records.
+pub fn in_batches<'a, R: Send>(
+    streams: Vec<Stream<'a>>,
+    threads: usize,
+    work: impl Fn(&mut Batches<'_, 'a, LengthPrefixed>) -> Result<R, Fault> + Sync,
+) -> Result<(Vec<R>, u64), Fault> {
+    let feed = Feed::new(streams, LengthPrefixed);
+    let results = feed.run(threads, work)?;
+    let ends = feed.into_ends().map(|(records, rest)| if rest.is_empty() { Ok(records) } else { Err(ends_early()) });
+    Ok((results, ends.sum::<Result<_, _>>()?))
+}
+
+fn allowed_length(length: u64) -> Result<u64, Fault> {
+    if length > MAX_RECORD_BYTES as u64 { Err(Fault::limit("a record is above 128 MiB")) } else { Ok(length) }
+}
+
+fn ends_early() -> Fault {
+    Fault::corrupt("it ends before its last record does")
+}

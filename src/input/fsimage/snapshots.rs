@@ -1,0 +1,100 @@
+//! The SNAPSHOT, SNAPSHOT_DIFF and INODE_REFERENCE sections: what snapshots keep, and where.
+
+use foldhash::HashMap;
+
+use super::Budget;
+use super::container::Container;
+use super::inode::Block;
+use super::records::Records;
+use super::wire::Malformed;
+use crate::input::fault::Fault;
+
+const FILE_DIFFS: u64 = 1;
+const DIRECTORY_DIFFS: u64 = 2;
+
+#[derive(Default)]
+pub struct Snapshots {
+    pub references: References,
+    /// The directories in which snapshots are allowed.
+    pub roots: Vec<u64>,
+    /// Pairs of a directory and an inode that was deleted or renamed from it while in a snapshot.
+    pub removed: Vec<(u64, u64)>,
+    pub files: HashMap<u64, FileHistory>,
+}
+
+/// The inode that each reference stands for. A rename under a snapshot leaves two references.
+#[derive(Default)]
+pub struct References(Vec<u64>);
+
+/// What a file's earlier versions add to its cost.
+#[derive(Default)]
+pub struct FileHistory {
+    pub replication: u64,
+    /// Lengths by block id, of the blocks that it had before a truncate.
+    pub blocks: HashMap<u64, u64>,
+}
+
+impl References {
+    pub fn inode(&self, position: u64) -> Result<u64, Fault> {
+        let inode = usize::try_from(position).ok().and_then(|position| self.0.get(position));
+        inode.copied().ok_or_else(|| Fault::corrupt("it names a reference that does not exist"))
+    }
+}
+
+impl Snapshots {
+    pub fn read(container: &Container, inodes: u64) -> Result<Self, Fault> {
+        let mut snapshots = Self::default();
+        // One inode can be renamed once in every snapshot, so the count of inodes is only a guide.
+        let mut budget = Budget::new(inodes * 4);
+        container.read("INODE_REFERENCE", |records| {
+            while let Some(reference) = records.next()? {
+                budget.spend()?;
+                snapshots.references.0.push(reference.number(1)?);
+            }
+            Ok(())
+        })?;
+        container.read("SNAPSHOT", |records| {
+            records.next()?.unwrap_or_default().numbers(2, |root| budget.spend().map(|()| snapshots.roots.push(root)))
+        })?;
+        container.read("SNAPSHOT_DIFF", |records| snapshots.read_diffs(records, &mut budget))?;
+        Ok(snapshots)
+    }
+
+    fn read_diffs(&mut self, records: &mut Records<'_>, budget: &mut Budget) -> Result<(), Fault> {
+        while let Some(entry) = records.next()? {
+            let (kind, inode, diffs) = (entry.number(1)?, entry.number(2)?, entry.number(3)?);
+            for _ in 0..diffs {
+                match kind {
+                    FILE_DIFFS => self.read_file_diff(inode, records, budget)?,
+                    DIRECTORY_DIFFS => self.read_directory_diff(inode, records, budget)?,
+                    _ => return Err(Malformed.into()),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read_file_diff(&mut self, file: u64, records: &mut Records<'_>, budget: &mut Budget) -> Result<(), Fault> {
+        let diff = records.expect()?;
+        let history = self.files.entry(file).or_default();
+        history.replication = history.replication.max(diff.message(4)?.number(1)?);
+        diff.messages(5, |block| {
+            let block = Block::decode(block)?;
+            if history.blocks.insert(block.id, block.bytes).is_none() { budget.spend() } else { Ok(()) }
+        })
+    }
+
+    fn read_directory_diff(
+        &mut self,
+        directory: u64,
+        records: &mut Records<'_>,
+        budget: &mut Budget,
+    ) -> Result<(), Fault> {
+        let diff = records.expect()?;
+        let mut remove = |inode: u64| budget.spend().map(|()| self.removed.push((directory, inode)));
+        diff.numbers(7, &mut remove)?;
+        diff.numbers(8, |position| remove(self.references.inode(position)?))?;
+        let created = diff.number(6)?;
+        (0..created).try_for_each(|_| records.expect().map(drop))
+    }
+}

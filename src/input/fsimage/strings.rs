@@ -1,0 +1,49 @@
+//! The STRING_TABLE section: the names behind the numbers of users and groups.
+
+use foldhash::HashMap;
+
+use super::records::Records;
+use crate::census::{Owner, OwnerKey, name_text};
+use crate::input::fault::Fault;
+
+const USER: u64 = 1;
+const GROUP: u64 = 2;
+/// Far above any user, group or attribute name.
+const MAX_STRING_BYTES: usize = 64 << 10;
+
+pub struct StringTable {
+    strings: HashMap<u64, String>,
+    /// If not 0, each kind is numbered apart, and this many top bits of an id give the kind.
+    mask_bits: u64,
+}
+
+impl StringTable {
+    pub fn read(records: &mut Records<'_>) -> Result<Self, Fault> {
+        let header = records.expect()?;
+        let (entries, mask_bits) = (header.number(1)?, header.number(2)?);
+        if mask_bits > 8 {
+            return Err(Fault::corrupt(format_args!("it claims {mask_bits} mask bits")));
+        }
+        let mut strings = HashMap::default();
+        for _ in 0..entries {
+            let entry = records.expect()?;
+            let text = entry.message(2)?.bytes();
+            if text.len() > MAX_STRING_BYTES {
+                return Err(Fault::limit("a name is above 64 KiB"));
+            }
+            if strings.insert(entry.number(1)?, name_text(text).into_owned()).is_some() {
+                return Err(Fault::corrupt("an id is used twice"));
+            }
+        }
+        Ok(Self { strings, mask_bits })
+    }
+
+    pub fn owner(&self, OwnerKey(key): OwnerKey) -> Option<Owner> {
+        Some(Owner { user: self.name(USER, key >> 24)?, group: self.name(GROUP, key & 0xff_ffff)? })
+    }
+
+    fn name(&self, kind: u64, number: u64) -> Option<String> {
+        let id = if self.mask_bits == 0 { number } else { number | kind << (32 - self.mask_bits) };
+        self.strings.get(&id).cloned().or((number == 0).then(String::new))
+    }
+}
