@@ -39,14 +39,9 @@ impl FromStr for ListenAddress {
         if let Ok(address) = text.parse() {
             return Ok(Self(Form::Numeric(address)));
         }
-        match text
-            .split_once(':')
-            .map(|(host, port)| (host, port.parse()))
-        {
+        match text.split_once(':').map(|(host, port)| (host, port.parse())) {
             Some(("", Ok(port))) => Ok(Self(Form::AllInterfaces(port))),
-            Some((host, Ok(port))) if DnsName::try_from(host).is_ok() => {
-                Ok(Self(Form::Named(host.to_owned(), port)))
-            }
+            Some((host, Ok(port))) if DnsName::try_from(host).is_ok() => Ok(Self(Form::Named(host.to_owned(), port))),
             _ => Err(AddressError(text.to_owned())),
         }
     }
@@ -74,9 +69,7 @@ impl ListenAddress {
             }
             Form::AllInterfaces(port) => match listen((Ipv6Addr::UNSPECIFIED, port).into()) {
                 // The host has no IPv6.
-                Err(error) if error.kind() != io::ErrorKind::AddrInUse => {
-                    listen((Ipv4Addr::UNSPECIFIED, port).into())
-                }
+                Err(error) if error.kind() != io::ErrorKind::AddrInUse => listen((Ipv4Addr::UNSPECIFIED, port).into()),
                 outcome => outcome,
             },
         }

@@ -47,23 +47,18 @@ impl Users {
             if name.contains(':') {
                 return Err("a name in basic_auth_users has a colon, which cannot be sent".into());
             }
-            let parts: HashParts = hash.parse().map_err(|_| {
-                format!("the password of {user} is not a bcrypt hash: use htpasswd -nBC 10")
-            })?;
+            let parts: HashParts = hash
+                .parse()
+                .map_err(|_| format!("the password of {user} is not a bcrypt hash: use htpasswd -nBC 10"))?;
             let cost = parts.get_cost();
             if !COSTS.contains(&cost) {
                 let (min, max) = COSTS.into_inner();
-                return Err(format!(
-                    "the bcrypt cost of {user} is {cost}: use {min} to {max}"
-                ));
+                return Err(format!("the bcrypt cost of {user} is {cost}: use {min} to {max}"));
             }
             costliest = costliest.max(Some((cost, hash)));
         }
         let (_, dummy) = costliest.ok_or("basic_auth_users is empty: list a user or remove it")?;
-        Ok(Self {
-            hashes: hashes.clone(),
-            dummy: dummy.clone(),
-        })
+        Ok(Self { hashes: hashes.clone(), dummy: dummy.clone() })
     }
 
     /// The request's credentials, if it has any that are well formed.
@@ -77,10 +72,7 @@ impl Users {
         let name = str::from_utf8(&credentials[..colon]).ok()?;
         let own = self.hashes.get(name);
         let hash = own.unwrap_or(&self.dummy);
-        let key = Sha256::new()
-            .chain_update([u8::from(own.is_some())])
-            .chain_update(hash)
-            .chain_update(&credentials);
+        let key = Sha256::new().chain_update([u8::from(own.is_some())]).chain_update(hash).chain_update(&credentials);
         Some(Attempt {
             key: key.finalize().into(),
             known_user: own.is_some(),
@@ -122,11 +114,7 @@ impl Verdicts {
     }
 
     fn insert(&mut self, key: Key, right: bool) {
-        let set = if right {
-            &mut self.right
-        } else {
-            &mut self.wrong
-        };
+        let set = if right { &mut self.right } else { &mut self.wrong };
         if set.len() == REMEMBERED {
             set.clear();
         }

@@ -39,21 +39,11 @@ impl WebConfig {
     /// If anything is unreadable, malformed, unsafe, half configured or not
     /// implemented.
     pub fn load(path: &Path) -> Result<Self, WebConfigError> {
-        let failed = |cause| WebConfigError {
-            path: path.to_owned(),
-            cause,
-        };
+        let failed = |cause| WebConfigError { path: path.to_owned(), cause };
         let file = File::read(path).map_err(failed)?;
         let settings = Settings::new(&file).map_err(failed)?;
-        let source = Source {
-            path: path.to_owned(),
-            seen: Ok(file),
-            read_at: Instant::now(),
-        };
-        Ok(Self {
-            settings: watch::Sender::new(Arc::new(settings)),
-            source: Some(Arc::new(Mutex::new(source))),
-        })
+        let source = Source { path: path.to_owned(), seen: Ok(file), read_at: Instant::now() };
+        Ok(Self { settings: watch::Sender::new(Arc::new(settings)), source: Some(Arc::new(Mutex::new(source))) })
     }
 
     /// Whether clients need a password or a verified certificate. No reload

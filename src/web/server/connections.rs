@@ -44,11 +44,7 @@ pub(super) struct Connections {
 
 impl Connections {
     pub fn new(timeouts: Timeouts) -> Self {
-        Self {
-            tasks: JoinSet::new(),
-            open: HashMap::new(),
-            timeouts,
-        }
+        Self { tasks: JoinSet::new(), open: HashMap::new(), timeouts }
     }
 
     /// Runs `serve` until it ends, its client is too slow, or it is evicted.
@@ -208,10 +204,7 @@ impl Connection {
     async fn turn<'a>(&'a self, queue: &'a Queue) -> Turn<'a> {
         queue.acquire().await;
         self.enter(Phase::Working);
-        Turn {
-            connection: self,
-            queue,
-        }
+        Turn { connection: self, queue }
     }
 }
 

@@ -11,12 +11,7 @@ use serde::{Deserialize, Deserializer};
 use serde_saphyr::Error as YamlError;
 
 /// Keys that the toolkit knows and this server does not.
-const NOT_IMPLEMENTED: [&str; 4] = [
-    "cipher_suites",
-    "curve_preferences",
-    "prefer_server_cipher_suites",
-    "rate_limit",
-];
+const NOT_IMPLEMENTED: [&str; 4] = ["cipher_suites", "curve_preferences", "prefer_server_cipher_suites", "rate_limit"];
 
 /// The file as written, with the PEM files that it names read in.
 #[derive(Default, PartialEq, Deserialize)]
@@ -81,12 +76,7 @@ where
 }
 
 /// Fills in the setting `key` from its `_file` form, if that is given.
-fn read_pem(
-    key: &str,
-    inline: &mut Option<String>,
-    name: Option<String>,
-    folder: &Path,
-) -> Result<(), String> {
+fn read_pem(key: &str, inline: &mut Option<String>, name: Option<String>, folder: &Path) -> Result<(), String> {
     let Some(name) = name else { return Ok(()) };
     if inline.is_some() {
         return Err(format!("set only one of {key} and {key}_file"));
@@ -105,11 +95,7 @@ fn read_pem(
 /// Quotes a word that looks like a name, and withholds anything else.
 pub(super) fn shown(word: &str) -> String {
     let plain = |c: char| c.is_alphanumeric() || "_-.@".contains(c);
-    if word.len() <= 40 && word.chars().all(plain) {
-        format!("`{word}`")
-    } else {
-        "(not shown)".into()
-    }
+    if word.len() <= 40 && word.chars().all(plain) { format!("`{word}`") } else { "(not shown)".into() }
 }
 
 /// Rewords the parser's error, which would quote the text around the fault.
@@ -118,9 +104,9 @@ fn describe(error: &YamlError) -> String {
         YamlError::SerdeUnknownField { field, .. } if NOT_IMPLEMENTED.contains(&&**field) => {
             format!("{field} is not implemented: remove it")
         }
-        YamlError::SerdeUnknownField {
-            field, expected, ..
-        } => format!("unknown key {}: use {}", shown(field), expected.join(", ")),
+        YamlError::SerdeUnknownField { field, expected, .. } => {
+            format!("unknown key {}: use {}", shown(field), expected.join(", "))
+        }
         YamlError::DuplicateMappingKey { key: Some(key), .. } => {
             format!("the key {} is repeated", shown(key))
         }

@@ -66,10 +66,7 @@ impl Server {
     pub async fn bind(addresses: &[ListenAddress], config: WebConfig) -> Result<Self, BindError> {
         let (mut listeners, mut bound) = (Vec::new(), Vec::new());
         for address in addresses {
-            let failed = |cause| BindError {
-                address: address.clone(),
-                cause,
-            };
+            let failed = |cause| BindError { address: address.clone(), cause };
             let listener = address.listen().await.map_err(failed)?;
             bound.push(listener.local_addr().map_err(failed)?);
             listeners.push(listener);
@@ -78,12 +75,7 @@ impl Server {
         for address in &bound {
             info!(%address, tls, "listening");
         }
-        Ok(Self {
-            listeners,
-            bound,
-            config,
-            timeouts: Timeouts::default(),
-        })
+        Ok(Self { listeners, bound, config, timeouts: Timeouts::default() })
     }
 
     /// Whether only this host can reach every address.

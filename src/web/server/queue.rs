@@ -22,11 +22,7 @@ pub(super) struct Queue {
 
 impl Queue {
     pub fn new(order: Order) -> Self {
-        let queue = Self {
-            free: Notify::new(),
-            order,
-            oldest_next: AtomicBool::new(false),
-        };
+        let queue = Self { free: Notify::new(), order, oldest_next: AtomicBool::new(false) };
         queue.release();
         queue
     }

@@ -31,10 +31,7 @@ const MAX_HANDLERS: usize = 4;
 const MAX_HEAD_BYTES: usize = 64 * 1024;
 
 const CLOSE: (HeaderName, &str) = (CONNECTION, "close");
-const CHALLENGE: (HeaderName, &str) = (
-    WWW_AUTHENTICATE,
-    r#"Basic realm="exporter", charset="UTF-8""#,
-);
+const CHALLENGE: (HeaderName, &str) = (WWW_AUTHENTICATE, r#"Basic realm="exporter", charset="UTF-8""#);
 
 type Handler = Box<dyn Fn(&Parts) -> Response<Bytes> + Send + Sync>;
 type Failure = Box<dyn Error + Send + Sync>;
@@ -64,12 +61,7 @@ impl Service {
         }
     }
 
-    pub async fn serve(
-        self: Arc<Self>,
-        stream: TcpStream,
-        connection: Arc<Connection>,
-        shutdown: Watcher,
-    ) {
+    pub async fn serve(self: Arc<Self>, stream: TcpStream, connection: Arc<Connection>, shutdown: Watcher) {
         let peer = stream.peer_addr().ok().map(tracing::field::display);
         // Anyone can cause these, so they must not fill the log by default.
         if let Err(error) = self.open(stream, connection, shutdown).await {
@@ -77,17 +69,9 @@ impl Service {
         }
     }
 
-    async fn open(
-        &self,
-        stream: TcpStream,
-        connection: Arc<Connection>,
-        shutdown: Watcher,
-    ) -> Result<(), Failure> {
+    async fn open(&self, stream: TcpStream, connection: Arc<Connection>, shutdown: Watcher) -> Result<(), Failure> {
         stream.set_nodelay(true)?;
-        let mut client = Client {
-            connection,
-            chain: None,
-        };
+        let mut client = Client { connection, chain: None };
         let settings = self.config.refreshed().await;
         let Some(tls) = &settings.tls else {
             return self.converse(stream, &client, shutdown).await;
@@ -121,12 +105,7 @@ impl Service {
         Ok(shutdown.watch(http).await?)
     }
 
-    async fn answer(
-        &self,
-        request: Parts,
-        client: &Client,
-        settings: &Settings,
-    ) -> Response<Bytes> {
+    async fn answer(&self, request: Parts, client: &Client, settings: &Settings) -> Response<Bytes> {
         if let Some(tls) = &settings.tls
             && !client.chain.as_ref().is_some_and(|chain| tls.admits(chain))
         {

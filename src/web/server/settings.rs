@@ -64,10 +64,7 @@ fn headers(section: &HttpSection) -> Result<HeaderMap, String> {
         let mut known = HEADERS.into_iter();
         let Some((name, choices)) = known.find(|(name, _)| name == key.as_str()) else {
             let names = HEADERS.map(|(name, _)| name.to_string()).join(", ");
-            return Err(format!(
-                "the header {} cannot be set: use {names}",
-                shown(key)
-            ));
+            return Err(format!("the header {} cannot be set: use {names}", shown(key)));
         };
         let value = value.as_deref().unwrap_or_default().trim();
         if value.is_empty() {
@@ -76,8 +73,7 @@ fn headers(section: &HttpSection) -> Result<HeaderMap, String> {
         if !choices.is_empty() && !choices.contains(&value.to_lowercase().as_str()) {
             return Err(format!("the header {key} must be {}", choices.join(" or ")));
         }
-        let value = HeaderValue::from_str(value)
-            .map_err(|_| format!("the header {key} must be one line of text"))?;
+        let value = HeaderValue::from_str(value).map_err(|_| format!("the header {key} must be one line of text"))?;
         headers.insert(name, value);
     }
     Ok(headers)

@@ -18,8 +18,7 @@ use super::file::{TlsSection, shown};
 const VERIFY: &str = "RequireAndVerifyClientCert";
 
 /// Oldest first.
-const VERSIONS: [(&str, &SupportedProtocolVersion); 2] =
-    [("TLS12", &version::TLS12), ("TLS13", &version::TLS13)];
+const VERSIONS: [(&str, &SupportedProtocolVersion); 2] = [("TLS12", &version::TLS12), ("TLS13", &version::TLS13)];
 
 /// A checked `tls_server_config`.
 pub(super) struct Tls {
@@ -47,11 +46,7 @@ impl Tls {
                 error => format!("cannot use the certificate and key: {error}"),
             })?;
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
-        Ok(Self {
-            acceptor: Arc::new(config).into(),
-            verifier,
-            allowed_names: allowed_names(section)?,
-        })
+        Ok(Self { acceptor: Arc::new(config).into(), verifier, allowed_names: allowed_names(section)? })
     }
 
     pub fn verifies_clients(&self) -> bool {
@@ -77,10 +72,7 @@ impl Tls {
     }
 }
 
-#[expect(
-    deprecated,
-    reason = "ring has no post-quantum key exchange, but is far lighter to build"
-)]
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build")]
 pub(super) fn provider() -> Arc<CryptoProvider> {
     Arc::new(ring::default_provider())
 }
@@ -116,9 +108,7 @@ fn verifier(
         }
         Some(mode) => {
             let mode = shown(mode);
-            return Err(format!(
-                "client_auth_type {mode} is unsafe or unknown: use {VERIFY} or NoClientCert"
-            ));
+            return Err(format!("client_auth_type {mode} is unsafe or unknown: use {VERIFY} or NoClientCert"));
         }
     }
     let mut roots = RootCertStore::empty();
@@ -136,14 +126,12 @@ fn unusable_ca(error: impl std::error::Error) -> String {
 fn allowed_names(section: &TlsSection) -> Result<Option<Vec<String>>, String> {
     let is_email = |name: &String| name.contains('@') && !name.contains(':');
     match &section.client_allowed_sans {
-        Some(names) if names.is_empty() => {
-            Err("client_allowed_sans is empty: list a name or remove it".into())
-        }
-        Some(names) if names.iter().any(is_email) => Err(
-            "e-mail addresses in client_allowed_sans are not implemented: \
+        Some(names) if names.is_empty() => Err("client_allowed_sans is empty: list a name or remove it".into()),
+        Some(names) if names.iter().any(is_email) => {
+            Err("e-mail addresses in client_allowed_sans are not implemented: \
                  use DNS names, IP addresses or URIs"
-                .into(),
-        ),
+                .into())
+        }
         names => Ok(names.clone()),
     }
 }
@@ -151,21 +139,10 @@ fn allowed_names(section: &TlsSection) -> Result<Option<Vec<String>>, String> {
 fn versions(section: &TlsSection) -> Result<Vec<&'static SupportedProtocolVersion>, String> {
     let position = |key: &str, name: &str| {
         let found = VERSIONS.iter().position(|(known, _)| *known == name);
-        found.ok_or_else(|| {
-            format!(
-                "{key} {} is unsafe or unknown: use TLS12 or TLS13",
-                shown(name)
-            )
-        })
+        found.ok_or_else(|| format!("{key} {} is unsafe or unknown: use TLS12 or TLS13", shown(name)))
     };
-    let min = position(
-        "min_version",
-        section.min_version.as_deref().unwrap_or("TLS12"),
-    )?;
-    let max = position(
-        "max_version",
-        section.max_version.as_deref().unwrap_or("TLS13"),
-    )?;
+    let min = position("min_version", section.min_version.as_deref().unwrap_or("TLS12"))?;
+    let max = position("max_version", section.max_version.as_deref().unwrap_or("TLS13"))?;
     if min > max {
         return Err("min_version is above max_version".into());
     }
@@ -181,6 +158,5 @@ fn certificates(key: &str, pem: Option<&str>) -> Result<Vec<CertificateDer<'stat
 }
 
 fn required<'a>(key: &str, pem: Option<&'a str>) -> Result<&'a [u8], String> {
-    pem.map(str::as_bytes)
-        .ok_or_else(|| format!("tls_server_config needs {key}_file or {key}"))
+    pem.map(str::as_bytes).ok_or_else(|| format!("tls_server_config needs {key}_file or {key}"))
 }

@@ -38,10 +38,7 @@ async fn every_path_is_guarded_and_has_the_configured_headers() {
 #[tokio::test]
 async fn only_the_configured_tls_versions_are_spoken() {
     let site = Site::new();
-    for (limit, spoken, refused) in [
-        ("min_version: TLS13", &TLS13, &TLS12),
-        ("max_version: TLS12", &TLS12, &TLS13),
-    ] {
+    for (limit, spoken, refused) in [("min_version: TLS13", &TLS13, &TLS12), ("max_version: TLS12", &TLS12, &TLS13)] {
         let server = site.serve(&format!("{TLS}  {limit}"));
         for (version, expected) in [(spoken, Some(200)), (refused, None)] {
             let client = site.client_of(&[version], None);
@@ -83,10 +80,7 @@ async fn a_renewed_certificate_and_a_changed_password_take_effect() {
     site.renew();
     sleep(RELOAD_INTERVAL).await;
     let new = server.secure(&site.client(None)).await.unwrap();
-    assert_ne!(
-        old.get_ref().1.peer_certificates(),
-        new.get_ref().1.peer_certificates()
-    );
+    assert_ne!(old.get_ref().1.peer_certificates(), new.get_ref().1.peer_certificates());
 
     site.write("web.yml", &format!("{TLS}{}", users("changed", 4)));
     sleep(RELOAD_INTERVAL).await;

@@ -12,43 +12,22 @@ async fn bind(addresses: &[&str]) -> Result<Server, String> {
 
 #[test]
 fn addresses_print_as_written() {
-    for text in [
-        "127.0.0.1:10709",
-        ":10709",
-        "[::1]:10709",
-        "localhost:10709",
-    ] {
+    for text in ["127.0.0.1:10709", ":10709", "[::1]:10709", "localhost:10709"] {
         assert_eq!(text.parse::<ListenAddress>().unwrap().to_string(), text);
     }
 }
 
 #[test]
 fn bad_addresses_are_shown_the_right_form() {
-    for text in [
-        "",
-        "10709",
-        "localhost",
-        ":70000",
-        "::1:80",
-        "http://a:80",
-        "a b:80",
-        "1.2.3.999:80",
-    ] {
+    for text in ["", "10709", "localhost", ":70000", "::1:80", "http://a:80", "a b:80", "1.2.3.999:80"] {
         let error = text.parse::<ListenAddress>().unwrap_err().to_string();
-        assert!(error.starts_with(&format!(
-            "{text:?} is not a listen address: write HOST:PORT"
-        )));
+        assert!(error.starts_with(&format!("{text:?} is not a listen address: write HOST:PORT")));
     }
 }
 
 #[tokio::test]
 async fn loopback_means_every_address() {
-    assert!(
-        bind(&["127.0.0.1:0", "localhost:0"])
-            .await
-            .unwrap()
-            .is_loopback()
-    );
+    assert!(bind(&["127.0.0.1:0", "localhost:0"]).await.unwrap().is_loopback());
     assert!(!bind(&["127.0.0.1:0", ":0"]).await.unwrap().is_loopback());
 }
 
@@ -74,8 +53,7 @@ fn only_passwords_and_verified_certificates_authenticate() {
     let Identity(cert, key) = site.authority.issue("localhost");
     let inline = format!("tls_server_config:\n  cert: {cert:?}\n  key: {key:?}\n");
     let ca = site.authority.0.pem();
-    let mutual =
-        format!("{inline}  client_ca: {ca:?}\n  client_auth_type: RequireAndVerifyClientCert");
+    let mutual = format!("{inline}  client_ca: {ca:?}\n  client_auth_type: RequireAndVerifyClientCert");
     let authenticates = |yaml: &str| site.load(yaml).unwrap().authenticates();
     assert!(!WebConfig::default().authenticates());
     assert!(!authenticates(TLS));
@@ -88,14 +66,8 @@ fn only_passwords_and_verified_certificates_authenticate() {
 #[track_caller]
 fn assert_refused(site: &Site, yaml: &str, cause: &str) {
     let error = site.load(yaml).err().expect(yaml).to_string();
-    assert!(
-        error.contains("web.yml: ") && error.contains(cause),
-        "{yaml}: {error}"
-    );
-    assert!(
-        !error.contains('\n') && !error.contains("SECRET"),
-        "{error}"
-    );
+    assert!(error.contains("web.yml: ") && error.contains(cause), "{yaml}: {error}");
+    assert!(!error.contains('\n') && !error.contains("SECRET"), "{error}");
 }
 
 #[test]
@@ -106,57 +78,27 @@ fn bad_files_are_refused() {
         ("", "it is empty"),
         ("# to do\n", "it is empty"),
         ("basic_auth_users:\n", "basic_auth_users is empty"),
-        (
-            "basic_auth_user: {}",
-            "line 1, column 1: unknown key `basic_auth_user`",
-        ),
+        ("basic_auth_user: {}", "line 1, column 1: unknown key `basic_auth_user`"),
         ("basic_auth_users: SECRET", "line 1, column 19: expected"),
         ("basic_auth_users: {a: SECRET}", "`a` is not a bcrypt hash"),
         ("basic_auth_users: {a: \"SECRET", "malformed YAML"),
-        (
-            "basic_auth_users: {a: SECRET, a: SECRET}",
-            "`a` is repeated",
-        ),
+        ("basic_auth_users: {a: SECRET, a: SECRET}", "`a` is repeated"),
         ("basic_auth_users: {a: }", "a value is missing"),
         ("basic_auth_users: {'a:SECRET': b}", "has a colon"),
         ("$2y$10$SECRET: a", "unknown key (not shown)"),
         (&costly, "cost of `alice` is 20: use 4 to 16"),
         ("rate_limit: {burst: 1}", "rate_limit is not implemented"),
-        (
-            "http_server_config: {http2: true}",
-            "http2 is not implemented",
-        ),
+        ("http_server_config: {http2: true}", "http2 is not implemented"),
         ("http_server_config: {http2: SECRET}", "expected bool"),
-        (
-            "http_server_config: {headers: {Server: a}}",
-            "`Server` cannot be set",
-        ),
-        (
-            "http_server_config: {headers: {X-Frame-Options: a}}",
-            "deny or sameorigin",
-        ),
+        ("http_server_config: {headers: {Server: a}}", "`Server` cannot be set"),
+        ("http_server_config: {headers: {X-Frame-Options: a}}", "deny or sameorigin"),
         ("tls_server_config:\n", "needs cert_file"),
         ("tls_server_config: {cert_file: cert.pem}", "needs key_file"),
-        (
-            "tls_server_config: {cert_file: gone.pem}",
-            "gone.pem: No such file",
-        ),
-        (
-            "tls_server_config: {cert_file: key.pem}",
-            "whole PEM certificates",
-        ),
-        (
-            "tls_server_config: {cert_file: cert.pem, key: SECRET}",
-            "PEM private key",
-        ),
-        (
-            "tls_server_config: {cert_file: ca.pem, key_file: key.pem}",
-            "not the certificate's",
-        ),
-        (
-            "tls_server_config: {key_file: '-----BEGIN SECRET'}",
-            "PEM text goes under key",
-        ),
+        ("tls_server_config: {cert_file: gone.pem}", "gone.pem: No such file"),
+        ("tls_server_config: {cert_file: key.pem}", "whole PEM certificates"),
+        ("tls_server_config: {cert_file: cert.pem, key: SECRET}", "PEM private key"),
+        ("tls_server_config: {cert_file: ca.pem, key_file: key.pem}", "not the certificate's"),
+        ("tls_server_config: {key_file: '-----BEGIN SECRET'}", "PEM text goes under key"),
     ] {
         assert_refused(&site, yaml, cause);
     }
@@ -169,21 +111,12 @@ fn unsafe_and_half_made_tls_settings_are_refused() {
         ("key: SECRET", "only one of key and key_file"),
         ("cipher_suites: []", "cipher_suites is not implemented"),
         ("min_version: TLS10", "min_version `TLS10` is unsafe"),
-        (
-            "min_version: TLS13\n  max_version: TLS12",
-            "above max_version",
-        ),
+        ("min_version: TLS13\n  max_version: TLS12", "above max_version"),
         ("client_ca_file: ca.pem", "checks nothing"),
         ("client_allowed_sans: [a]", "checks nothing"),
-        (
-            "client_auth_type: RequireAnyClientCert",
-            "`RequireAnyClientCert` is unsafe",
-        ),
+        ("client_auth_type: RequireAnyClientCert", "`RequireAnyClientCert` is unsafe"),
         ("client_auth_type: VerifyClientCertIfGiven", "is unsafe"),
-        (
-            "client_auth_type: RequireAndVerifyClientCert",
-            "needs client_ca_file",
-        ),
+        ("client_auth_type: RequireAndVerifyClientCert", "needs client_ca_file"),
     ] {
         assert_refused(&site, &format!("{TLS}  {lines}\n"), cause);
     }

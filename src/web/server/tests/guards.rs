@@ -21,10 +21,7 @@ const MOMENT: Duration = Duration::from_millis(200);
 const CROWD: usize = 1000;
 
 fn impatient(config: WebConfig) -> Running {
-    let timeouts = Timeouts {
-        first_request: MOMENT,
-        next_request: 2 * MOMENT,
-    };
+    let timeouts = Timeouts { first_request: MOMENT, next_request: 2 * MOMENT };
     Running::start(config, timeouts)
 }
 
@@ -60,11 +57,7 @@ fn slow_users() -> String {
 /// Starts clients that each send what `credentials` makes of a serial number
 /// (nothing at all for `None`) and reconnect as soon as they are answered or
 /// evicted. Returns once all have connected and some have come round again.
-async fn flood(
-    server: &Running,
-    clients: usize,
-    credentials: fn(usize) -> Option<String>,
-) -> JoinSet<()> {
+async fn flood(server: &Running, clients: usize, credentials: fn(usize) -> Option<String>) -> JoinSet<()> {
     let attempts = Arc::new(AtomicUsize::new(0));
     let mut tasks = JoinSet::new();
     for _ in 0..clients {

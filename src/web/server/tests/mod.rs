@@ -100,11 +100,7 @@ impl Site {
         self.client_of(rustls::ALL_VERSIONS, identity)
     }
 
-    fn client_of(
-        &self,
-        versions: &[&'static SupportedProtocolVersion],
-        identity: Option<&Identity>,
-    ) -> TlsConnector {
+    fn client_of(&self, versions: &[&'static SupportedProtocolVersion], identity: Option<&Identity>) -> TlsConnector {
         let mut roots = RootCertStore::empty();
         roots.add(self.authority.0.der().clone()).unwrap();
         let builder = ClientConfig::builder_with_provider(super::tls::provider())
@@ -150,20 +146,14 @@ impl Running {
             let mut server = Server::bind(&addresses, config).await.unwrap();
             server.timeouts = timeouts;
             announce.send(server.bound[0]).unwrap();
-            server
-                .run(handler, async { stopped.await.unwrap_or(()) })
-                .await;
+            server.run(handler, async { stopped.await.unwrap_or(()) }).await;
         };
         let thread = thread::spawn(|| {
             let mut runtime = tokio::runtime::Builder::new_current_thread();
             runtime.enable_all().build().unwrap().block_on(serve);
         });
         let address = address.recv().unwrap();
-        Self {
-            address,
-            stop,
-            thread,
-        }
+        Self { address, stop, thread }
     }
 
     async fn plain(&self) -> TcpStream {
@@ -212,9 +202,7 @@ async fn receive(stream: &mut impl Stream) -> Option<String> {
     while !head.ends_with("\r\n\r\n") {
         reader.read_line(&mut head).await.ok().filter(|&n| n > 0)?;
     }
-    let length = head
-        .lines()
-        .find_map(|line| line.strip_prefix("content-length: "))?;
+    let length = head.lines().find_map(|line| line.strip_prefix("content-length: "))?;
     let mut body = vec![0; length.parse().ok()?];
     reader.read_exact(&mut body).await.ok()?;
     Some(head)

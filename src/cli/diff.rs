@@ -1,0 +1,188 @@
+//! `diff`: what changed between two checkpoints, by the code that `serve` uses.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{bail, ensure};
+use clap::Args;
+
+use super::options::{Counting, RowLimit, Under, with_progress};
+use super::output::{self, ALARM, Cell, FAINT, Format, HEADING, Table};
+use crate::census::{Census, Directory, NO_CUTOFFS};
+use crate::input::{Input, ReadOptions};
+use crate::trend::{Baseline, Growth, PathHashes, Window, find_jumps};
+use crate::view::text::{change, count, printable};
+use crate::view::top_directories;
+
+/// Show the jumps between two checkpoints, then the largest growth and shrinkage.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  hdfs-smallfiles-exporter diff fsimage_0000000000000000100 fsimage_0000000000000000200
+  hdfs-smallfiles-exporter diff monday.txt tuesday.txt --under /warehouse --format csv")]
+pub struct Diff {
+    /// The earlier fsimage or listing, or a folder, meaning its newest checkpoint.
+    old: PathBuf,
+    /// The later one, of the same kind.
+    new: PathBuf,
+    /// Show only this HDFS directory and what is below it.
+    #[arg(long, value_name = "PATH", default_value = "/")]
+    under: Under,
+    #[command(flatten)]
+    limit: RowLimit,
+    /// How to print the rows.
+    #[arg(long, default_value = "table")]
+    format: Format,
+}
+
+/// One directory's change.
+struct Row {
+    path: String,
+    small_files: u32,
+    growth: i64,
+    /// Its size and user.
+    jump: Option<(u64, String)>,
+}
+
+/// One of the two checkpoints.
+struct Side {
+    census: Census,
+    hashes: PathHashes,
+    under: Option<Directory>,
+}
+
+impl Diff {
+    pub fn run(&self, counting: &Counting) -> anyhow::Result<()> {
+        let options = counting.load()?;
+        let (old, new) = (Input::open(&self.old)?, Input::open(&self.new)?);
+        require_comparable(&old, &new)?;
+        let new_file = new.path().to_owned();
+        let old = self.read(old, &options)?;
+        let baseline = Baseline::exact(&old.census, &old.hashes);
+        // Any window will do, since it only picks the cut-off.
+        let mut cutoffs = NO_CUTOFFS;
+        cutoffs[Window::Hour as usize] = baseline.mark.last_birth;
+        let new = self.read(new, &ReadOptions { cutoffs, ..options })?;
+        ensure!(old.under.or(new.under).is_some(), self.under.not_found(&new_file));
+
+        let mut growth = Growth::measure(&new.census, &new.hashes, &baseline, Window::Hour);
+        growth.jumps = find_jumps(&new.census, &new.hashes, &baseline, &growth, |_| None);
+        let sections = [self.jumps(&new, &growth), self.changes(&new, &growth, 1), self.shrinkage(&old, &new, &growth)];
+        if self.format == Format::Table {
+            let [then, now] = [&old, &new].map(|side| side.under.map_or(0, |under| side.census.small_files(under)));
+            return Ok(output::print(&describe(then, now, &sections)?)?);
+        }
+        let [jumps, growth, shrinkage] = sections;
+        let jumped: HashSet<String> = jumps.iter().map(|row| row.path.clone()).collect();
+        let others = growth.into_iter().chain(shrinkage).filter(|row| !jumped.contains(&row.path));
+        let rows = jumps.into_iter().chain(others).map(|Row { path, small_files, growth, jump }| {
+            let (jump, user) =
+                jump.map_or((Cell::Absent, Cell::Absent), |(files, user)| (Cell::Count(files), user.into()));
+            vec![path.into(), small_files.into(), Cell::Change(growth), jump, user]
+        });
+        Ok(output::print_rows(
+            self.format,
+            &["path", "small_files", "small_files_growth", "small_files_jump", "user"],
+            rows,
+        )?)
+    }
+
+    fn read(&self, input: Input, options: &ReadOptions) -> anyhow::Result<Side> {
+        let options = with_progress(options, &input);
+        let census = input.read(&options)?;
+        Ok(Side { hashes: PathHashes::of(census.tree()), under: census.tree().find(self.under.path()), census })
+    }
+
+    fn jumps(&self, new: &Side, growth: &Growth) -> Vec<Row> {
+        let is_shown = |directory| new.under.is_some_and(|under| new.census.tree().contains(under, directory));
+        let jumps = growth.jumps.iter().filter(|jump| is_shown(jump.directory)).take(self.limit.rows());
+        jumps
+            .map(|jump| Row { jump: Some((jump.files, jump.user.clone())), ..new.row(jump.directory, growth) })
+            .collect()
+    }
+
+    /// The largest changes of this sign.
+    fn changes(&self, new: &Side, growth: &Growth, sign: i64) -> Vec<Row> {
+        let largest = new.top(self.limit.rows(), |directory| growth.of(directory) * sign);
+        largest.map(|(directory, _)| new.row(directory, growth)).collect()
+    }
+
+    /// With the directories that are gone, which only the old checkpoint can name.
+    fn shrinkage(&self, old: &Side, new: &Side, growth: &Growth) -> Vec<Row> {
+        let remaining: foldhash::HashSet<u64> =
+            new.census.tree().all().map(|directory| new.hashes.get(directory)).collect();
+        let lost = |directory| {
+            if remaining.contains(&old.hashes.get(directory)) { 0 } else { old.census.small_files(directory).into() }
+        };
+        let gone = old.top(self.limit.rows(), lost);
+        let mut rows = self.changes(new, growth, -1);
+        rows.extend(gone.map(|(directory, files)| Row {
+            path: old.census.tree().path(directory),
+            small_files: 0,
+            growth: -files,
+            jump: None,
+        }));
+        rows.sort_by(|a, b| (a.growth, &a.path).cmp(&(b.growth, &b.path)));
+        rows.truncate(self.limit.rows());
+        rows
+    }
+}
+
+impl Side {
+    /// The highest positive scores among the directories asked for.
+    fn top(&self, limit: usize, score: impl Fn(Directory) -> i64) -> impl Iterator<Item = (Directory, i64)> {
+        let tree = self.census.tree();
+        let scores =
+            self.under.into_iter().flat_map(|under| tree.subtree(under)).map(|directory| (directory, score(directory)));
+        top_directories(tree, limit, scores.filter(|&(_, score)| score > 0), |_| true).into_iter()
+    }
+
+    fn row(&self, directory: Directory, growth: &Growth) -> Row {
+        Row {
+            path: self.census.tree().path(directory),
+            small_files: self.census.small_files(directory),
+            growth: growth.of(directory),
+            jump: None,
+        }
+    }
+}
+
+fn require_comparable(old: &Input, new: &Input) -> anyhow::Result<()> {
+    let cause = match (old.header(), new.header()) {
+        (Some(old), Some(new)) if old.namespace_id != new.namespace_id => {
+            "they are of different namespaces; give two checkpoints of one cluster"
+        }
+        (Some(old), Some(new)) if old.transaction_id > new.transaction_id => {
+            "the first has the higher transaction id; give the earlier one first"
+        }
+        (Some(_), None) | (None, Some(_)) => "a listing has no inode ids; give two images or two listings",
+        _ => return Ok(()),
+    };
+    bail!("{} cannot be compared with {}: {cause}", old.path().display(), new.path().display())
+}
+
+fn describe(then: u32, now: u32, [jumps, growth, shrinkage]: &[Vec<Row>; 3]) -> Result<String, std::fmt::Error> {
+    let mut text = String::new();
+    let net = change(i64::from(now) - i64::from(then));
+    writeln!(text, "{HEADING}Small files: {net}{HEADING:#}, from {} to {}.\n", count(then), count(now))?;
+    if jumps.is_empty() {
+        writeln!(text, "{FAINT}No jump.{FAINT:#}")?;
+    }
+    for (path, (files, user)) in jumps.iter().filter_map(|row| Some((&row.path, row.jump.as_ref()?))) {
+        writeln!(
+            text,
+            "{ALARM}Jump:{ALARM:#} {} small files in {}, mostly by {}",
+            count(*files),
+            printable(path),
+            printable(user)
+        )?;
+    }
+    for (title, rows) in [("growth", growth), ("shrinkage", shrinkage)].into_iter().filter(|(_, rows)| !rows.is_empty())
+    {
+        let cells =
+            rows.iter().map(|row| vec![Cell::Change(row.growth), row.small_files.into(), row.path.as_str().into()]);
+        write!(text, "\n{}", Table::new(&[title, "small_files", "path"], cells))?;
+    }
+    Ok(text)
+}

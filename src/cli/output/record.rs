@@ -1,0 +1,74 @@
+//! Rows for programs and spreadsheets.
+
+use std::io::{self, IsTerminal, Write};
+
+use csv::ByteRecord;
+use serde::{Serialize, Serializer};
+
+use super::Cell;
+use crate::view::text::printable;
+
+/// Writes rows as CSV.
+pub struct CsvRows<W: Write> {
+    writer: csv::Writer<W>,
+    record: ByteRecord,
+    is_for_terminal: bool,
+}
+
+impl<W: Write> CsvRows<W> {
+    pub fn new(out: W) -> Self {
+        Self {
+            writer: csv::Writer::from_writer(out),
+            record: ByteRecord::new(),
+            is_for_terminal: io::stdout().is_terminal(),
+        }
+    }
+
+    pub fn write(&mut self, row: &[Cell<'_>]) -> io::Result<()> {
+        self.record.clear();
+        let mut digits = itoa::Buffer::new();
+        for cell in row {
+            match cell {
+                Cell::Text(text) => self.push_text(text),
+                Cell::Count(number) | Cell::Bytes(number) => self.record.push_field(digits.format(*number).as_bytes()),
+                Cell::Change(number) => self.record.push_field(digits.format(*number).as_bytes()),
+                Cell::Absent => self.record.push_field(b""),
+            }
+        }
+        self.writer.write_byte_record(&self.record).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error,
+            other => unreachable!("every row has the header's columns: {other:?}"),
+        })
+    }
+
+    pub fn into_inner(self) -> io::Result<W> {
+        self.writer.into_inner().map_err(csv::IntoInnerError::into_error)
+    }
+
+    fn push_text(&mut self, text: &str) {
+        let text = if self.is_for_terminal { printable(text) } else { text.into() };
+        // A spreadsheet would take it for a formula.
+        if text.starts_with(['=', '+', '-', '@', '\t', '\r', '\n']) {
+            self.record.push_field(format!("'{text}").as_bytes());
+        } else {
+            self.record.push_field(text.as_bytes());
+        }
+    }
+}
+
+/// Writes a row as a JSON object, with its names exactly and without what is absent.
+pub fn write_json(out: impl Write, columns: &[&str], row: &[Cell<'_>]) -> io::Result<()> {
+    let present = columns.iter().zip(row).filter(|(_, cell)| !matches!(cell, Cell::Absent));
+    Ok(serde_json::Serializer::new(out).collect_map(present)?)
+}
+
+impl Serialize for Cell<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Text(text) => text.serialize(serializer),
+            Self::Count(number) | Self::Bytes(number) => number.serialize(serializer),
+            Self::Change(number) => number.serialize(serializer),
+            Self::Absent => serializer.serialize_none(),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! What one checkpoint holds, and how it has grown.
+
+use super::families::Scope;
+use crate::census::{Census, Directory, Totals};
+use crate::view::{Figure, HardLimits, ServedDirectory, Share};
+use crate::watch::Served;
+
+const GROWTH: &str = "The change in small files over the window";
+
+pub fn add(scope: &mut Scope<'_>, served: &Served) {
+    let Served { census, selection, .. } = served;
+    add_namespace(scope, served);
+    for &directory in &selection.directories {
+        add_directory(scope, served, directory);
+    }
+    for user in &selection.users {
+        let mut scope = scope.with([("user", &user.share.name)]);
+        add_share(&mut scope, "user", &user.share);
+        scope.add("hdfs_user_trash_files", "The user's files under a .Trash", user.trash_files);
+        add_size_classes(&mut scope, "hdfs_user_size_class_files", census, &user.size_classes);
+    }
+    for group in &selection.groups {
+        add_share(&mut scope.with([("group", &group.name)]), "group", group);
+    }
+    for area in &selection.areas {
+        add_share(&mut scope.with([("kind", &area.kind), ("area", &area.name)]), "area", area);
+    }
+    for (window, jump) in &selection.jumps {
+        let path = census.tree().path(jump.directory);
+        let area = census.areas().holding(census.tree(), jump.directory).map_or("", |area| &area.name);
+        let labels = [("path", path.as_str()), ("user", &jump.user), ("window", window.name()), ("area", area)];
+        scope.with(labels).add(
+            "hdfs_small_files_jump",
+            "The small files of a jump; present only while there is one",
+            jump.files,
+        );
+    }
+    add_hard_limits(scope, census, &selection.hard_limits);
+}
+
+fn add_namespace(scope: &mut Scope<'_>, Served { census, growth, .. }: &Served) {
+    let totals = census.totals(Directory::ROOT);
+    add_figures(scope, "hdfs", "in the live tree", &Figure::OF_SUBTREES, &totals);
+    scope.add("hdfs_symlinks", "Symbolic links in the live tree", census.charge(Directory::ROOT).symlinks);
+    scope.add("hdfs_empty_files", "Files of no bytes in the live tree", totals.tally.empty_files);
+    scope.add("hdfs_trash_files", "Files under a .Trash", census.tally_all(census.trash()).files);
+    if let Some(image) = census.origin().image {
+        scope.add("hdfs_open_files", "Files that are open for writing", image.open_files);
+        scope.add("hdfs_snapshot_only_files", "Deleted files that a snapshot still holds", image.snapshot_only_files);
+        scope.add(
+            "hdfs_inodes",
+            "All inodes, with those that only snapshots hold: the NameNode's FilesTotal",
+            image.inodes,
+        );
+    }
+    scope.add(
+        "hdfs_small_file_limit_bytes",
+        "A file of at most this length is small",
+        census.config().small_file_limit.0,
+    );
+    add_size_classes(scope, "hdfs_size_class_files", census, &census.size_classes(|_| true));
+    for growth in growth {
+        let mut scope = scope.with([("window", growth.window.name())]);
+        scope.add("hdfs_small_files_growth", GROWTH, growth.small_files);
+        scope.add_known("hdfs_inodes_growth", "The change in all inodes over the window", growth.inodes);
+        scope.add(
+            "hdfs_baseline_timestamp_seconds",
+            "The time of the checkpoint that the window compares with",
+            growth.since.time,
+        );
+    }
+}
+
+fn add_directory(
+    scope: &mut Scope<'_>,
+    served: &Served,
+    ServedDirectory { directory, exclusive_small_files }: ServedDirectory,
+) {
+    let tree = served.census.tree();
+    let parent = tree.parent(directory).map(|parent| tree.path(parent)).unwrap_or_default();
+    let mut scope = scope.with([
+        ("path", &tree.path(directory)),
+        ("depth", &tree.depth(directory).to_string()),
+        ("parent", &parent),
+    ]);
+    let place = "in the directory and below it; sum at one depth only";
+    add_figures(&mut scope, "hdfs_directory", place, &Figure::OF_SUBTREES, &served.census.totals(directory));
+    scope.add(
+        "hdfs_directory_exclusive_small_files",
+        "Small files that are in no served directory below this one; these add up to hdfs_small_files",
+        exclusive_small_files,
+    );
+    for growth in &served.growth {
+        scope.with([("window", growth.window.name())]).add(
+            "hdfs_directory_small_files_growth",
+            "Small files gained or lost over the window; renames, overwrites and the trash are no gain",
+            growth.of(directory),
+        );
+    }
+}
+
+fn add_share(scope: &mut Scope<'_>, holder: &str, share: &Share) {
+    add_figures(scope, &format!("hdfs_{holder}"), &format!("of the {holder}"), &Figure::OF_SHARES, &share.tally.into());
+    for &(window, files) in &share.growth {
+        scope.with([("window", window.name())]).add(format_args!("hdfs_{holder}_small_files_growth"), GROWTH, files);
+    }
+}
+
+fn add_figures(scope: &mut Scope<'_>, prefix: &str, place: &str, figures: &[Figure], totals: &Totals) {
+    for Figure { name, meaning, of } in figures {
+        scope.add_known(format_args!("{prefix}_{name}"), format_args!("{meaning} {place}"), of(totals));
+    }
+}
+
+fn add_size_classes(scope: &mut Scope<'_>, name: &str, census: &Census, files: &[u32]) {
+    let bounds = census.config().size_class_bounds().into_iter().map(|bound| bound.to_string());
+    for (bound, &files) in bounds.chain(["+Inf".to_owned()]).zip(files) {
+        scope.with([("max_bytes", &bound)]).add(name, "Files of at most max_bytes that are in no smaller class", files);
+    }
+}
+
+fn add_hard_limits(scope: &mut Scope<'_>, census: &Census, HardLimits { quotas, widest, snapshot_roots }: &HardLimits) {
+    let path = |directory| census.tree().path(directory);
+    for usage in quotas {
+        let mut scope = scope.with([("path", &path(usage.directory))]);
+        if let Some(limit) = usage.quota.names {
+            scope.add("hdfs_quota_limit_names", "The directory's name quota", limit);
+            scope.add("hdfs_quota_used_names", "Inodes that count against the name quota", usage.used_names);
+        }
+        if let Some(limit) = usage.quota.bytes {
+            scope.add("hdfs_quota_limit_bytes", "The directory's space quota", limit);
+            scope.add_known("hdfs_quota_used_bytes", "Raw space that counts against the space quota", usage.used_bytes);
+        }
+    }
+    for &(directory, children) in widest {
+        scope.with([("path", &path(directory))]).add(
+            "hdfs_widest_directory_children",
+            "Entries directly in one of the widest directories",
+            children,
+        );
+    }
+    for &(directory, files) in snapshot_roots {
+        scope.with([("path", &path(directory))]).add(
+            "hdfs_snapshot_root_held_files",
+            "Deleted files that the directory's snapshots hold",
+            files,
+        );
+    }
+}

@@ -1,0 +1,68 @@
+//! The first few of very many, in an order that depends on nothing but the checkpoint.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeMap;
+
+use crate::census::{Directory, Tally, Tree};
+
+/// Keeps the directories with the highest scores; ties go by path.
+pub struct Top<'a> {
+    tree: &'a Tree,
+    limit: usize,
+    kept: Vec<(Directory, i64)>,
+    /// The best that has been turned away.
+    bar: Option<(Directory, i64)>,
+}
+
+impl<'a> Top<'a> {
+    /// To keep at most `limit`.
+    pub fn new(tree: &'a Tree, limit: usize) -> Self {
+        Self { tree, limit, kept: Vec::new(), bar: None }
+    }
+
+    /// `is_eligible` is asked only if the score is high enough, so it may be slow.
+    #[inline]
+    pub fn offer(&mut self, directory: Directory, score: i64, is_eligible: impl FnOnce(Directory) -> bool) {
+        let offered = (directory, score);
+        if self.bar.is_some_and(|bar| compare(self.tree, &offered, &bar).is_gt()) || !is_eligible(directory) {
+            return;
+        }
+        self.kept.push(offered);
+        if self.kept.len() / 2 > self.limit {
+            let (_, &mut bar, _) = self.kept.select_nth_unstable_by(self.limit, |a, b| compare(self.tree, a, b));
+            self.bar = Some(bar);
+            self.kept.truncate(self.limit);
+        }
+    }
+
+    /// Highest first, with their scores.
+    pub fn finish(mut self) -> Vec<(Directory, i64)> {
+        self.kept.sort_unstable_by(|a, b| compare(self.tree, a, b));
+        self.kept.truncate(self.limit);
+        self.kept
+    }
+}
+
+#[inline]
+fn compare(tree: &Tree, a: &(Directory, i64), b: &(Directory, i64)) -> Ordering {
+    b.1.cmp(&a.1).then_with(|| tree.compare_paths(a.0, b.0))
+}
+
+/// The `limit` highest scores among those that are eligible; see [`Top`].
+pub fn top_directories(
+    tree: &Tree,
+    limit: usize,
+    scores: impl Iterator<Item = (Directory, i64)>,
+    is_eligible: impl Fn(Directory) -> bool,
+) -> Vec<(Directory, i64)> {
+    let mut top = Top::new(tree, limit);
+    scores.for_each(|(directory, score)| top.offer(directory, score, &is_eligible));
+    top.finish()
+}
+
+/// Most small files first, then by name.
+pub fn by_small_files<K>(tallies: BTreeMap<K, Tally>) -> Vec<(K, Tally)> {
+    let mut sorted: Vec<_> = tallies.into_iter().collect();
+    sorted.sort_by_key(|(_, tally)| Reverse(tally.small_files));
+    sorted
+}

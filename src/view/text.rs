@@ -1,0 +1,60 @@
+//! Figures and names as people read them.
+
+use std::borrow::Cow;
+
+use bytesize::ByteSize;
+
+/// `1,234,567`.
+pub fn count(number: impl Into<u64>) -> String {
+    let digits = number.into().to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+/// `+1,234`, `-5` or `0`.
+pub fn change(number: i64) -> String {
+    let sign = ["-", "", "+"][(number.signum() + 1) as usize];
+    format!("{sign}{}", count(number.unsigned_abs()))
+}
+
+/// `1.5 GiB`.
+pub fn bytes(number: u64) -> String {
+    ByteSize(number).display().iec().to_string()
+}
+
+/// `87%`, which says 0% or 100% only if that is exact.
+pub fn percent(part: u32, whole: u32) -> String {
+    match (f64::from(part) * 100.0 / f64::from(whole.max(1))).round() {
+        0.0 if part > 0 => "<1%".to_owned(),
+        100.0 if part < whole => ">99%".to_owned(),
+        rounded => format!("{rounded}%"),
+    }
+}
+
+/// A name with whatever would move a cursor, or turn the text round, spelt out as in `\n`.
+pub fn printable(name: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !name.contains(is_unsafe) {
+        return Cow::Borrowed(name);
+    }
+    Cow::Owned(
+        name.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_read_well() {
+        assert_eq!([count(0u32), count(999u32), count(1_234_567u32)], ["0", "999", "1,234,567"]);
+        assert_eq!([change(-1000), change(0), change(12)], ["-1,000", "0", "+12"]);
+        assert_eq!([percent(0, 0), percent(1, 900), percent(899, 900), percent(9, 9)], ["0%", "<1%", ">99%", "100%"]);
+    }
+
+    #[test]
+    fn names_cannot_drive_a_terminal() {
+        assert_eq!(printable("a\x1b[31m\n\u{9b}\u{202e}é"), r"a\u{1b}[31m\n\u{9b}\u{202e}é");
+    }
+}

@@ -1,0 +1,126 @@
+//! What is known about one file in a watched folder, for as long as the file does not change.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::input::{Digest, Header, Input, InputError, Reason, Stamp, md5_path};
+
+/// A file that has not changed for this long is no longer being copied.
+const SETTLING_TIME: Duration = Duration::from_mins(1);
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LAST_RETRY: Duration = Duration::from_mins(10);
+
+pub struct Candidate {
+    pub path: PathBuf,
+    pub stamp: Stamp,
+    /// The modification time, or when the file was first seen if it is dated later.
+    pub modified: SystemTime,
+    pub first_seen: Instant,
+    /// Absent for a listing, and for a file that could not be opened.
+    pub header: Option<Header>,
+    pub failure: Option<Failure>,
+    /// Kept so that another `.md5` costs no second read.
+    pub digest: Option<Digest>,
+    /// Whether the present `.md5`, if any, has been checked.
+    pub is_verified: bool,
+    md5_stamp: Option<Stamp>,
+    retry_delay: Duration,
+}
+
+pub struct Failure {
+    pub error: InputError,
+    pub is_counted: bool,
+    /// Only an I/O error can go away while the file stays the same.
+    retry_at: Option<Instant>,
+}
+
+impl Candidate {
+    pub fn new(path: PathBuf, stamp: Stamp) -> Self {
+        let mut candidate = Self {
+            modified: stamp.modified.min(SystemTime::now()),
+            first_seen: Instant::now(),
+            header: None,
+            failure: None,
+            digest: None,
+            is_verified: false,
+            md5_stamp: Stamp::of(&md5_path(&path)),
+            retry_delay: FIRST_RETRY,
+            path,
+            stamp,
+        };
+        candidate.probe();
+        candidate
+    }
+
+    /// Gives a failed file another chance if its `.md5` has changed or its back-off is over.
+    pub fn refresh(&mut self) {
+        let md5_stamp = Stamp::of(&md5_path(&self.path));
+        let has_new_md5 = std::mem::replace(&mut self.md5_stamp, md5_stamp) != md5_stamp;
+        self.is_verified &= !has_new_md5;
+        let is_due = |failure: &mut Failure| {
+            let is_about_md5 = failure.error.reason() == Reason::Checksum || failure.error.path() != self.path;
+            has_new_md5 && is_about_md5 || failure.retry_at.is_some_and(|due| due <= Instant::now())
+        };
+        if self.failure.take_if(is_due).is_some() {
+            self.probe();
+        }
+    }
+
+    pub fn fail(&mut self, error: InputError) {
+        let retry_at = (error.reason() == Reason::Io).then(|| Instant::now() + self.retry_delay);
+        self.retry_delay = LAST_RETRY.min(self.retry_delay * 2);
+        self.failure = Some(Failure { error, is_counted: false, retry_at });
+    }
+
+    /// Opens the file, provided that it is still the one that was seen.
+    pub fn open(&self) -> Result<Input, InputError> {
+        Input::open_file(&self.path)?.unchanged_since(self.stamp)
+    }
+
+    /// Whether it can be read now. Nothing in a listing shows that it is whole, so it must settle.
+    pub fn is_ready(&self) -> bool {
+        self.failure.is_none() && (self.header.is_some() || has_settled(self.modified))
+    }
+
+    /// The failure, once it can no longer be put down to a copy in progress.
+    pub fn settled_failure(&mut self) -> Option<&mut Failure> {
+        let failure = self.failure.as_mut()?;
+        let md5_modified = self.md5_stamp.filter(|_| failure.error.path() != self.path).map(|stamp| stamp.modified);
+        let modified = md5_modified.filter(|&modified| modified <= SystemTime::now()).unwrap_or(self.modified);
+        has_settled(modified).then_some(failure)
+    }
+
+    pub fn namespace_id(&self) -> Option<u64> {
+        self.header.map(|header| header.namespace_id)
+    }
+
+    /// Its transaction id or, for a listing, its time in milliseconds.
+    pub fn sequence(&self) -> u64 {
+        self.header.map_or(self.since_1970().as_millis() as u64, |header| header.transaction_id)
+    }
+
+    /// [`Self::modified`] in seconds since 1970.
+    pub fn time(&self) -> i64 {
+        self.since_1970().as_secs().cast_signed()
+    }
+
+    fn since_1970(&self) -> Duration {
+        self.modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
+    }
+
+    fn probe(&mut self) {
+        match self.open() {
+            Ok(input) => self.header = input.header(),
+            Err(error) => self.fail(error),
+        }
+    }
+}
+
+fn has_settled(modified: SystemTime) -> bool {
+    modified.elapsed().is_ok_and(|age| age >= SETTLING_TIME)
+}
+
+/// The `N` of `fsimage_N`, which is all that there is to go by if the file cannot be opened.
+pub fn transaction_id_in_name(path: &Path) -> Option<u64> {
+    path.file_name()?.to_str()?.strip_prefix("fsimage_")?.parse().ok()
+}

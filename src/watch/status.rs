@@ -1,0 +1,85 @@
+//! What the watcher tells the server about one nameservice.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use crate::census::Census;
+use crate::input::{InputError, Reason};
+use crate::trend::Growth;
+use crate::view::Selection;
+
+const REMEMBERED_READS: usize = 10;
+
+/// One nameservice's state. It is replaced whole, so a reader sees one checkpoint only.
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    /// The value of the `nameservice` label.
+    pub nameservice: String,
+    /// The watched folder.
+    pub folder: PathBuf,
+    /// Whether the first look at the folder is over, whatever it found.
+    pub has_looked: bool,
+    /// The last good result.
+    pub served: Option<Arc<Served>>,
+    /// Why the folder's newest checkpoint is not the one served.
+    pub problem: Option<InputError>,
+    /// Reads that have ended, well or badly.
+    pub reads: u64,
+    /// Those that failed.
+    pub failures: BTreeMap<Reason, u64>,
+    /// The latest reads, newest first.
+    pub recent_reads: VecDeque<Read>,
+    /// Whether the baselines would survive a restart.
+    pub is_state_writable: bool,
+    /// State files that had to be skipped.
+    pub unreadable_state_files: usize,
+}
+
+/// The result of one checkpoint.
+#[derive(Debug)]
+pub struct Served {
+    /// The file that it was read from.
+    pub file: PathBuf,
+    /// That file's length.
+    pub bytes: u64,
+    /// The checkpoint's time, in seconds since 1970.
+    pub time: i64,
+    /// How long it took to read.
+    pub read_duration: Duration,
+    /// What it holds.
+    pub census: Census,
+    /// For each window that has a baseline.
+    pub growth: Vec<Growth>,
+    /// Which of all that has series.
+    pub selection: Selection,
+}
+
+/// One attempt at one file.
+#[derive(Clone, Debug)]
+pub struct Read {
+    /// When it ended.
+    pub ended: SystemTime,
+    /// The file.
+    pub file: PathBuf,
+    /// How long it took, or why it failed.
+    pub outcome: Result<Duration, InputError>,
+}
+
+impl Status {
+    /// Whether the folder's newest checkpoint is the one served, as far as is known.
+    pub fn is_healthy(&self) -> bool {
+        self.served.is_some() && self.problem.is_none()
+    }
+
+    pub(super) fn note_read(&mut self, file: PathBuf, outcome: Result<Duration, InputError>) {
+        self.reads += 1;
+        if let Err(error) = &outcome {
+            *self.failures.entry(error.reason()).or_default() += 1;
+            tracing::error!(nameservice = self.nameservice, reason = error.reason().name(), %error, "cannot read the newest checkpoint");
+        }
+        self.recent_reads.push_front(Read { ended: SystemTime::now(), file, outcome });
+        self.recent_reads.truncate(REMEMBERED_READS);
+    }
+}
