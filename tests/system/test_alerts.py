@@ -1,0 +1,176 @@
+"""The rules under promtool, and the whole chain from a copied checkpoint to a webhook."""
+
+import json
+import re
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+import yaml
+
+from harness import (
+    EXAMPLE,
+    JOB,
+    ROOT,
+    RULES,
+    Exporter,
+    Prometheus,
+    Server,
+    checkpoints,
+    copy_checkpoint,
+    copy_trend,
+    run,
+    wait_for,
+    write_yaml,
+)
+
+ALL_RULES = [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
+ALERTS = {rule["alert"] for rule in ALL_RULES if "alert" in rule}
+UNIT_TESTS = sorted((RULES.parent / "tests").glob("*.test.yml"))
+THRESHOLD = "hdfs_smallfiles:threshold:"
+
+
+class Alertmanager(Server):
+    """Sends each change to a webhook at once."""
+
+    def __init__(self, webhook_url):
+        super().__init__()
+        config = {
+            "route": {"receiver": "hook", "group_by": ["..."], "group_wait": "0s", "group_interval": "1s"},
+            "receivers": [{"name": "hook", "webhook_configs": [{"url": webhook_url, "send_resolved": True}]}],
+        }
+        command = [
+            "prometheus-alertmanager",
+            f"--config.file={write_yaml(self.dir / 'alertmanager.yml', config)}",
+            f"--storage.path={self.dir / 'data'}",
+            f"--web.listen-address={self.address}",
+            "--cluster.listen-address=",
+        ]
+        self.launch(command, self.ready)
+
+
+@contextmanager
+def webhook():
+    """Yields its URL and the list of the alerts that it has been sent."""
+    alerts = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            alerts.extend(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["alerts"])
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/", alerts
+        server.shutdown()
+
+
+def test_rules_pass_promtool_lint():
+    run("promtool", "check", "rules", "--lint-fatal", RULES)
+
+
+@pytest.mark.parametrize("file", UNIT_TESTS, ids=lambda file: file.name)
+def test_rule_unit_tests(file):
+    run("promtool", "test", "rules", file)
+
+
+def test_every_alert_is_seen_firing_and_quiet_by_the_unit_tests():
+    cases = [case for file in UNIT_TESTS for case in yaml.safe_load(file.read_text())["tests"]]
+    checks = [check for case in cases for check in case.get("alert_rule_test", [])]
+    assert {check["alertname"] for check in checks if check["exp_alerts"]} == ALERTS
+    assert {check["alertname"] for check in checks if not check["exp_alerts"]} == ALERTS
+
+
+def test_runbook_covers_every_alert_and_gives_the_real_thresholds():
+    runbook = (ROOT / "docs/runbook.md").read_text()
+    assert set(re.findall(r"^## (Hdfs\w+)$", runbook, re.MULTILINE)) == ALERTS
+    thresholds = [rule for rule in ALL_RULES if rule.get("record", "").startswith(THRESHOLD)]
+    assert dict(re.findall(r"^\| `(\w+)` \| ([\d.]+) \|", runbook, re.MULTILINE)) == {
+        rule["record"].removeprefix(THRESHOLD): rule["expr"] for rule in thresholds
+    }
+
+
+def test_every_selector_can_be_narrowed_to_one_job():
+    selectors = re.findall(r"([\w:]*hdfs_[\w:]+)(\{[^}]*\})?", "\n".join(rule["expr"] for rule in ALL_RULES))
+    without_job = {name for name, matchers in selectors if 'job=~".+"' not in matchers}
+    assert without_job == {rule["record"] for rule in ALL_RULES if THRESHOLD in rule.get("record", "")}
+
+
+def test_the_example_serves_every_metric_that_the_rules_read(start, tmp_path):
+    """The unit tests make their own series, so they would miss a misspelt name."""
+    exporter = start(Exporter(tmp_path))
+    prometheus = start(Prometheus(exporter, rule_files=[str(RULES)]))
+    for image in checkpoints(EXAMPLE):
+        exporter.wait_until_serving(copy_checkpoint(image, tmp_path))
+
+    def firing():
+        rows = prometheus.query('ALERTS{alertstate="firing"}')
+        return {(labels["alertname"], labels.get("path")) for labels, _ in rows}
+
+    expected = {("HdfsSmallFilesJump", "/warehouse/sales.db/events"), ("HdfsQuotaNearlyFull", "/user/alice")}
+    wait_for(lambda: firing() >= expected, "the example's alerts")
+    assert firing() == expected
+    read = set(re.findall(r"(?<![\w:])(hdfs_\w+)\{", RULES.read_text()))
+    assert read - set(prometheus.api("label/__name__/values")) == set()
+
+
+def test_one_jump_reaches_a_webhook_once_survives_a_restart_and_resolves(start, tmp_path):
+    folder, state = tmp_path / "checkpoints", tmp_path / "state"
+    folder.mkdir()
+    url, delivered = start(webhook())
+    alertmanager = start(Alertmanager(url))
+    exporter = start(Exporter(f"prod={folder}", state_dir=state))
+
+    # The first three hold a rename, an overwritten partition and a deletion.
+    for number in (1, 2, 3):
+        exporter.wait_until_serving(image := copy_trend(number, folder))
+    targets = tmp_path / "targets.yml"
+    write_yaml(targets, [{"targets": [exporter.address]}])
+    prometheus = start(
+        Prometheus(
+            scrape_configs=[
+                {"job_name": JOB, "file_sd_configs": [{"files": [str(targets)], "refresh_interval": "1s"}]}
+            ],
+            rule_files=[str(RULES)],
+            alerting={"alertmanagers": [{"static_configs": [{"targets": [alertmanager.address]}]}]},
+        )
+    )
+
+    def wait_until_judged(image):
+        prometheus.wait_until_scraped(image)
+        ((_, now),) = prometheus.query("vector(time())")
+        evaluated = f"timestamp({THRESHOLD}jump_critical_files) > {now + 1}"
+        wait_for(lambda: prometheus.query(evaluated), "the rules to be evaluated")
+
+    wait_until_judged(image)
+    assert delivered == []
+
+    copy_trend(4, folder)
+    alert = wait_for(lambda: delivered, "the alert")[0]
+    assert alert["labels"] == {
+        "alertname": "HdfsSmallFilesJump",
+        "severity": "warning",
+        "job": JOB,
+        "nameservice": "prod",
+        "path": "/warehouse/sales.db/events",
+        "user": "etl",
+    }
+    assert alert["annotations"]["description"] == (
+        "/warehouse/sales.db/events on prod gained 12k small files within a day. Most belong to etl."
+    )
+
+    exporter.stop()
+    wait_for(lambda: not prometheus.query("hdfs_small_files"), "the old instance's series to end")
+    exporter = start(Exporter(f"prod={folder}", state_dir=state))
+    write_yaml(targets, [{"targets": [exporter.address]}])
+    wait_until_judged(copy_trend(5, folder))
+    assert [alert["status"] for alert in delivered] == ["firing"]
+
+    copy_trend(6, folder)
+    wait_for(lambda: delivered[1:], "the alert to resolve")
+    assert [(sent["status"], sent["labels"]) for sent in delivered] == [
+        ("firing", alert["labels"]),
+        ("resolved", alert["labels"]),
+    ]
