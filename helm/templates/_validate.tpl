@@ -25,6 +25,15 @@
   {{- fail "Set only one of fetch.ca.secret and fetch.ca.configMap." }}
 {{- end }}
 
+{{- range (.Values.config | default dict).areas }}
+  {{- $area := . }}
+  {{- range .paths }}
+    {{- if ne (len (regexFindAll `\{\}` . -1)) (empty $area.name | ternary 1 0) }}
+      {{- fail (printf "In config.areas, give the kind %s either a name or one {} in each path; see %s." $area.kind .) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+
 {{- if and .Values.persistence.enabled (gt (int .Values.replicaCount) 1) }}
   {{- fail "Replicas cannot share a state folder. Set replicaCount=1, or persistence.enabled=false." }}
 {{- end }}
