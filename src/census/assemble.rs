@@ -1,10 +1,11 @@
 //! Turns a [`Builder`]'s counts into a [`Census`].
 
+use std::thread;
+
 use foldhash::{HashMap, HashSet};
 
-use super::builder::{Builder, Cell, CensusError, Counts, OwnerKey, Slot};
-use super::ledger::Ledger;
-use super::{Areas, Census, Charge, Directory, NO_CUTOFFS, Origin, Owner, Tree};
+use super::builder::{Builder, CensusError, Counts, OwnerKey, Slot};
+use super::{Areas, Census, Charge, Directory, NO_CUTOFFS, Origin, Owner, order};
 
 /// What a reader knows once it has seen everything.
 pub struct Conclusion {
@@ -28,13 +29,20 @@ impl Builder {
             self.counts.into_inner().expect("a panic in a counter ends the read");
         let first_leaf = nodes.len();
         nodes.extend(leaves);
-        let (tree, slots) = Tree::order(&nodes, &names)?;
+        let (places, slots) = order::number(&nodes)?;
         let named = nodes.iter().filter(|node| node.is_named()).count();
-        drop((nodes, names));
-
-        let ledger =
-            order_cells(&slots, &cells, further_cells, self.cutoffs != NO_CUTOFFS, self.config.compaction_target.0);
-        drop(cells);
+        let (counts_new, target) = (self.cutoffs != NO_CUTOFFS, self.config.compaction_target.0);
+        let (named_tree, ledger) = thread::scope(|scope| {
+            let slots = &slots;
+            let ledger = scope.spawn(move || order::ledger(slots, &cells, further_cells, counts_new, target));
+            let tree = order::tree(places, slots, &{ nodes }, &{ names }).map(|tree| {
+                let trash = tree.outermost(tree.all().filter(|&directory| tree.name(directory) == ".Trash"));
+                let staging = tree.outermost(tree.all().filter(|&directory| is_staging(tree.name(directory))));
+                (tree, trash, staging)
+            });
+            (tree, ledger.join().expect("ordering cells does not panic"))
+        });
+        let (tree, trash, staging) = named_tree?;
         if ledger.total().is_saturated() {
             return Err(CensusError::TooLarge);
         }
@@ -57,18 +65,16 @@ impl Builder {
             origin,
             areas: Areas::find(&tree, &self.config.areas),
             config: self.config,
-            trash: tree.outermost(tree.all().filter(|&directory| tree.name(directory) == ".Trash")),
-            staging: tree.outermost(tree.all().filter(|&directory| is_staging(tree.name(directory)))),
+            trash,
+            staging,
             tree,
             ledger,
             owners: owners.into_iter().map(owner).collect::<Option<_>>().ok_or(CensusError::UnknownOwner)?,
-            owner_totals: Vec::new(),
             size_classes,
             charges: Vec::new(),
             quotas: quotas.iter().filter_map(|(&slot, &quota)| Some((directory(slot)?, quota))).collect(),
             snapshot_roots: snapshot_roots.iter().filter_map(|&slot| directory(slot)).collect(),
         };
-        census.owner_totals = census.sum_by_owner(&census.ledger, &[Directory::ROOT]);
         census.add_charges(charges.iter().filter_map(|(&slot, &charge)| Some((directory(slot)?, charge))).collect());
         // HDFS goes on charging a renamed subtree to its old place until the snapshot is dropped.
         let departed = departures.iter().filter_map(|&(from, subtree)| {
@@ -93,25 +99,6 @@ impl Census {
             is_same
         });
     }
-}
-
-fn order_cells(
-    slots: &[Slot],
-    first: &[Cell],
-    further: HashMap<(Slot, u32), Cell>,
-    counts_new: bool,
-    compaction_target: u64,
-) -> Ledger {
-    let mut ledger = Ledger::with_capacity(slots.len(), first.len() + further.len(), counts_new);
-    let mut further_by_slot: HashMap<Slot, Vec<Cell>> = HashMap::default();
-    for ((slot, _), cell) in further {
-        further_by_slot.entry(slot).or_default().push(cell);
-    }
-    for slot in slots {
-        let further = further_by_slot.get(slot).into_iter().flatten();
-        ledger.push(first.get(slot.index()).into_iter().chain(further).copied(), compaction_target);
-    }
-    ledger
 }
 
 /// Where MapReduce, Hive and Spark write before they commit.

@@ -14,7 +14,7 @@ pub struct Counter<'a> {
     builder: &'a Builder,
     small_file_limit: u64,
     cutoffs: Cutoffs,
-    size_class_bounds: Vec<u64>,
+    classifier: Classifier,
     /// The builder's number for each owner seen here.
     owners: HashMap<OwnerKey, u32>,
     size_classes: Vec<u32>,
@@ -39,7 +39,7 @@ impl<'a> Counter<'a> {
             builder,
             small_file_limit: builder.config.small_file_limit.0,
             cutoffs: builder.cutoffs,
-            size_class_bounds: builder.config.size_class_bounds(),
+            classifier: Classifier::new(builder.config.size_class_bounds()),
             owners: HashMap::default(),
             size_classes: Vec::new(),
             open: Box::new([unused; OPEN_CELLS]),
@@ -51,7 +51,7 @@ impl<'a> Counter<'a> {
     }
 
     /// Counts a live file directly in `slot`.
-    #[inline]
+    #[inline(always)]
     pub fn file(&mut self, slot: Slot, owner: OwnerKey, file: &File) {
         let place = slot.index() % OPEN_CELLS;
         if self.open[place].slot != slot || self.open[place].owner != owner {
@@ -63,8 +63,7 @@ impl<'a> Counter<'a> {
         for (new, cutoff) in cell.new.iter_mut().zip(self.cutoffs) {
             *new += tally.small_files & u32::from(file.birth > cutoff);
         }
-        let class = self.size_class_bounds.partition_point(|&bound| bound < file.bytes);
-        self.size_classes[cell.owner as usize * (self.size_class_bounds.len() + 1) + class] += 1;
+        self.size_classes[cell.owner as usize * self.classifier.bounds.len() + self.classifier.class(file.bytes)] += 1;
     }
 
     /// Names a live directory other than the root. One that holds nothing needs no slot.
@@ -136,7 +135,7 @@ impl<'a> Counter<'a> {
     fn reopen(&mut self, place: usize, slot: Slot, key: OwnerKey) {
         let owner = *self.owners.entry(key).or_insert_with(|| {
             let owner = self.builder.lock().owners.insert_full(key).0;
-            let needed = (owner + 1) * (self.size_class_bounds.len() + 1);
+            let needed = (owner + 1) * self.classifier.bounds.len();
             self.size_classes.resize(needed.max(self.size_classes.len()), 0);
             owner as u32
         });
@@ -145,5 +144,31 @@ impl<'a> Counter<'a> {
             self.closed.push((open.slot, open.cell));
         }
         *open = OpenCell { slot, owner: key, cell: Cell { owner, ..Cell::default() } };
+    }
+}
+
+/// Finds a size class without a search.
+struct Classifier {
+    bounds: Vec<u64>,
+    /// By the leading zeros of a length less one, the first class that it could be in.
+    first_classes: [u8; 65],
+}
+
+impl Classifier {
+    fn new(mut bounds: Vec<u64>) -> Self {
+        bounds.push(u64::MAX);
+        let least_length = |zeros: usize| (1u64 << 63).checked_shr(zeros as u32).map_or(0, |power| power + 1);
+        let first_classes =
+            std::array::from_fn(|zeros| bounds.partition_point(|&bound| bound < least_length(zeros)) as u8);
+        Self { bounds, first_classes }
+    }
+
+    #[inline(always)]
+    fn class(&self, bytes: u64) -> usize {
+        let mut class = usize::from(self.first_classes[bytes.saturating_sub(1).leading_zeros() as usize]);
+        while self.bounds[class] < bytes {
+            class += 1;
+        }
+        class
     }
 }

@@ -33,11 +33,11 @@ impl Ledger {
         ledger
     }
 
-    /// Adds the next directory.
-    pub fn push(&mut self, cells: impl Iterator<Item = Cell>, compaction_target: u64) {
-        let before = self.total();
-        let mut running = before;
-        for cell in cells.filter(|cell| cell.tally.files > 0) {
+    /// Adds to the next directory.
+    #[inline]
+    pub fn push_cell(&mut self, cell: &Cell) {
+        if cell.tally.files > 0 {
+            let mut running = self.total();
             running += cell.tally;
             self.tallies.push(running);
             self.owners.push(cell.owner);
@@ -45,11 +45,29 @@ impl Ledger {
                 new.push(cell.new);
             }
         }
-        let reclaimable = (running - before).reclaimable_objects(compaction_target);
-        let so_far = self.marks[self.marks.len() - 1].1;
+    }
+
+    #[inline]
+    pub fn end_directory(&mut self, compaction_target: u64) {
+        let (first_cell, so_far) = self.marks[self.marks.len() - 1];
+        let reclaimable = (self.total() - self.tallies[first_cell as usize]).reclaimable_objects(compaction_target);
         self.marks.push((self.owners.len() as u32, so_far.saturating_add(reclaimable)));
     }
 
+    /// The sum of the cells of each of `owners` owners in some ranges of directories.
+    pub fn sum_by_owner(&self, owners: usize, spans: impl IntoIterator<Item = Range<usize>>) -> Vec<Tally> {
+        let mut sums = vec![Tally::default(); owners];
+        for mut cells in spans.into_iter().map(|span| self.cells_of(span)) {
+            // Neighbours mostly have one owner, and a run of any length is one subtraction.
+            for run in self.owners[cells.clone()].chunk_by(|a, b| a == b) {
+                sums[run[0] as usize] += self.tallies[cells.start + run.len()] - self.tallies[cells.start];
+                cells.start += run.len();
+            }
+        }
+        sums
+    }
+
+    #[inline]
     pub fn total(&self) -> Tally {
         self.tallies[self.owners.len()]
     }

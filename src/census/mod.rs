@@ -9,6 +9,7 @@ mod builder;
 mod counter;
 mod ledger;
 mod name;
+mod order;
 mod owners;
 mod tally;
 mod tree;
@@ -22,9 +23,10 @@ pub use builder::{Builder, CensusError, OwnerKey, Slot};
 pub use counter::Counter;
 use ledger::Ledger;
 pub use name::{name_text, path_text};
+pub use order::{MAX_DEPTH, MAX_PATH_BYTES};
 pub use owners::Owner;
 pub use tally::{File, Tally};
-pub use tree::{Directory, MAX_DEPTH, MAX_PATH_BYTES, Tree};
+pub use tree::{Directory, Tree};
 pub use usage::{Charge, Quota};
 
 use crate::config::Config;
@@ -45,7 +47,6 @@ pub struct Census {
     ledger: Ledger,
     areas: Areas,
     owners: Vec<Owner>,
-    owner_totals: Vec<Tally>,
     /// For each owner in turn, its files in each size class.
     size_classes: Vec<u32>,
     trash: Vec<Directory>,

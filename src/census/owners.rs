@@ -52,28 +52,19 @@ impl Census {
         let mut ledger = Ledger::with_capacity(self.tree.all().len(), 0, false);
         for index in self.tree.span(Directory::ROOT) {
             let cells = self.ledger.cells(index..index + 1).filter(|cell| is_kept[cell.owner as usize]);
-            ledger.push(cells, self.config.compaction_target.0);
+            cells.for_each(|cell| ledger.push_cell(&cell));
+            ledger.end_directory(self.config.compaction_target.0);
         }
         let classes = self.size_classes.chunks_mut(self.config.size_class_bounds().len() + 1);
         classes.zip(is_kept).filter(|(_, is_kept)| !is_kept).for_each(|(classes, _)| classes.fill(0));
-        Self { owner_totals: self.sum_by_owner(&ledger, &[Directory::ROOT]), ledger, ..self }
-    }
-
-    pub(super) fn sum_by_owner(&self, ledger: &Ledger, subtrees: &[Directory]) -> Vec<Tally> {
-        let mut sums = vec![Tally::default(); self.owners.len()];
-        for &subtree in subtrees {
-            ledger.cells(self.tree.span(subtree)).for_each(|cell| sums[cell.owner as usize] += cell.tally);
-        }
-        sums
+        Self { ledger, ..self }
     }
 
     fn tally_by<'a>(&'a self, subtrees: &[Directory], name: impl Fn(&'a Owner) -> &'a str) -> BTreeMap<&'a str, Tally> {
-        let by_owner = match subtrees {
-            [Directory::ROOT] => &self.owner_totals,
-            _ => &self.sum_by_owner(&self.ledger, subtrees),
-        };
+        let by_owner =
+            self.ledger.sum_by_owner(self.owners.len(), subtrees.iter().map(|&subtree| self.tree.span(subtree)));
         let mut sums = BTreeMap::new();
-        for (owner, &tally) in self.owners.iter().zip(by_owner).filter(|(_, tally)| tally.files > 0) {
+        for (owner, tally) in self.owners.iter().zip(by_owner).filter(|(_, tally)| tally.files > 0) {
             *sums.entry(name(owner)).or_default() += tally;
         }
         sums

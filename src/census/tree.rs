@@ -4,18 +4,11 @@ use std::cmp::Ordering;
 use std::iter;
 use std::ops::Range;
 
-use super::CensusError;
-use super::builder::{Node, Slot};
 use crate::config::PathPattern;
-
-/// HDFS allows 1,000 levels in a request, but moving a tree can make more.
-pub const MAX_DEPTH: usize = 4_000;
-/// HDFS allows 8,000 characters in a request, but moving a tree can make more.
-pub const MAX_PATH_BYTES: usize = 64 << 10;
 
 /// A directory of one [`Tree`]. It sorts after its ancestors and directly before its descendants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Directory(u32);
+pub struct Directory(pub(super) u32);
 
 impl Directory {
     /// `/`.
@@ -30,67 +23,21 @@ impl Directory {
 /// Names and nesting of all live directories.
 #[derive(Debug)]
 pub struct Tree {
-    places: Vec<Place>,
+    pub(super) places: Vec<Place>,
     /// Where each directory's name starts in `names`, and where the last one ends.
-    name_starts: Vec<u32>,
-    names: String,
+    pub(super) name_starts: Vec<u32>,
+    pub(super) names: String,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Place {
-    parent: Directory,
+pub(super) struct Place {
+    pub parent: Directory,
     /// The first directory after the subtree.
-    end: u32,
-    depth: u16,
+    pub end: u32,
+    pub depth: u16,
 }
 
 impl Tree {
-    /// Numbers the nodes that hang from the root. Also gives each directory's slot.
-    pub(super) fn order(nodes: &[Node], names: &str) -> Result<(Self, Vec<Slot>), CensusError> {
-        let mut first_child = vec![Slot::ROOT; nodes.len()];
-        let mut next_sibling = vec![Slot::ROOT; nodes.len()];
-        // The root is nobody's child, so it can end each list.
-        for (slot, node) in nodes.iter().enumerate().skip(1).rev().filter(|(_, node)| node.is_named()) {
-            next_sibling[slot] = std::mem::replace(&mut first_child[node.parent.index()], Slot(slot as u32));
-        }
-
-        let mut slots = Vec::with_capacity(nodes.len());
-        let mut places = Vec::with_capacity(nodes.len());
-        slots.push(Slot::ROOT);
-        places.push(Place { parent: Directory::ROOT, end: 1, depth: 0 });
-        let mut open = vec![(Directory::ROOT, first_child[0], 0)];
-        while let Some(&mut (parent, ref mut next, path_bytes)) = open.last_mut() {
-            let slot = *next;
-            let number = places.len() as u32;
-            if slot == Slot::ROOT {
-                places[parent.index()].end = number;
-                open.pop();
-                continue;
-            }
-            *next = next_sibling[slot.index()];
-            let path_bytes = path_bytes + 1 + nodes[slot.index()].name().len();
-            if open.len() > MAX_DEPTH || path_bytes > MAX_PATH_BYTES {
-                return Err(CensusError::PathTooLong);
-            }
-            slots.push(slot);
-            places.push(Place { parent, end: 0, depth: open.len() as u16 });
-            open.push((Directory(number), first_child[slot.index()], path_bytes));
-        }
-        drop((first_child, next_sibling));
-
-        let mut tree = Self {
-            places,
-            name_starts: Vec::with_capacity(slots.len() + 1),
-            names: String::with_capacity(names.len()),
-        };
-        tree.name_starts.push(0);
-        for slot in &slots {
-            tree.names.push_str(&names[nodes[slot.index()].name()]);
-            tree.name_starts.push(tree.names.len() as u32);
-        }
-        Ok((tree, slots))
-    }
-
     /// Every directory, parents first.
     pub fn all(&self) -> impl DoubleEndedIterator<Item = Directory> + ExactSizeIterator + Clone + use<> {
         self.subtree(Directory::ROOT)

@@ -64,7 +64,11 @@ impl fmt::Display for Overview<'_> {
                 if remark.is_empty() { writeln!(out) } else { writeln!(out, " {FAINT}{remark}{FAINT:#}") }?;
             }
         }
-        Ok(())
+        // The root has many causes at once, which the tree gives line by line.
+        match Cause::of(self.census, self.under).filter(|_| self.under != Directory::ROOT) {
+            Some(cause) => writeln!(out, "\n{HEADING}Likely cause: {}{HEADING:#}\n{}", cause.title(), cause.remedy()),
+            None => Ok(()),
+        }
     }
 }
 
@@ -86,13 +90,9 @@ impl Overview<'_> {
             "{HEADING}{small} of {} files ({share}) are small{HEADING:#}, at most {limit} each.",
             count(tally.files)
         )?;
-        writeln!(
-            out,
-            "They hold {} of the {} in {} directories.",
-            bytes(tally.small_file_bytes),
-            bytes(tally.bytes),
-            count(totals.directories)
-        )?;
+        let directories =
+            if self.user.is_none() { format!(" in {} directories", count(totals.directories)) } else { String::new() };
+        writeln!(out, "They hold {} of the {}{directories}.", bytes(tally.small_file_bytes), bytes(tally.bytes))?;
         let heap = bytes(u64::from(totals.reclaimable_objects) * HEAP_BYTES_PER_OBJECT);
         writeln!(
             out,

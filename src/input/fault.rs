@@ -43,10 +43,14 @@ impl Reason {
 
 /// A cause and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub(super) struct Fault {
+#[error("{}", .0.message)]
+pub(super) struct Fault(Box<Details>);
+
+/// Boxed, so that a `Result` in the hot loops is one register.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
     reason: Reason,
-    message: Box<str>,
+    message: String,
 }
 
 /// An input that cannot be used: its name, the cause and what to do, on one line.
@@ -60,7 +64,7 @@ pub struct InputError {
 impl InputError {
     /// The kind of fault.
     pub fn reason(&self) -> Reason {
-        self.fault.reason
+        self.fault.0.reason
     }
 
     /// The file or folder at fault.
@@ -72,7 +76,7 @@ impl InputError {
 impl Fault {
     #[cold]
     pub fn new(reason: Reason, cause: impl Display, remedy: &str) -> Self {
-        Self { reason, message: format!("{cause}; {remedy}").into() }
+        Self(Box::new(Details { reason, message: format!("{cause}; {remedy}") }))
     }
 
     pub fn incomplete(cause: impl Display) -> Self {
@@ -93,8 +97,9 @@ impl Fault {
 
     /// Says where in the file the fault lies.
     #[must_use]
-    pub fn at(self, place: impl Display) -> Self {
-        Self { message: format!("{place}: {}", self.message).into(), ..self }
+    pub fn at(mut self, place: impl Display) -> Self {
+        self.0.message = format!("{place}: {self}");
+        self
     }
 
     pub fn of(self, path: &Path) -> InputError {

@@ -114,7 +114,7 @@ impl<'a> Message<'a> {
     }
 
     /// The next field, whatever it is.
-    #[inline]
+    #[inline(always)]
     pub fn field(&mut self) -> Result<(u64, Value<'a>), Malformed> {
         let tag = self.short_varint()?;
         let value = match (tag & 7) as u8 {
@@ -150,7 +150,7 @@ impl<'a> Message<'a> {
     }
 
     /// Calls `each` with every value of field `number`.
-    #[inline]
+    #[inline(always)]
     pub fn values<E: From<Malformed>>(
         mut self,
         number: u64,
@@ -166,7 +166,7 @@ impl<'a> Message<'a> {
     }
 
     /// Calls `each` with every element of a repeated number, packed or not.
-    #[inline]
+    #[inline(always)]
     pub fn numbers<E: From<Malformed>>(self, number: u64, mut each: impl FnMut(u64) -> Result<(), E>) -> Result<(), E> {
         self.values(number, |value| match value {
             Value::Number(element) => each(element),
@@ -216,6 +216,10 @@ fn squeeze(word: u64) -> u64 {
 /// A varint of more than eight bytes, or one at the very end of a buffer, with its length.
 #[inline(never)]
 fn long_varint(bytes: &[u8]) -> Result<(u64, usize), Malformed> {
+    // Every directory without a quota has two of these.
+    if bytes.starts_with(b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01") {
+        return Ok((u64::MAX, 10));
+    }
     let length = 1 + bytes.iter().take(10).position(|&byte| byte < 0x80).ok_or(Malformed)?;
     Ok((bytes[..length].iter().rfold(0, |value, &byte| value << 7 | u64::from(byte & 0x7f)), length))
 }
