@@ -20,6 +20,13 @@ pub struct Jump {
     pub files: u64,
 }
 
+/// Growth that needs no further explanation higher up.
+struct Explained {
+    directory: Directory,
+    files: i64,
+    is_cycle: bool,
+}
+
 /// The jumps in `growth`, largest first.
 ///
 /// `usual_peak` gives the small files that a path's hash had at most a day earlier, if known.
@@ -33,29 +40,32 @@ pub fn find_jumps(
     let (tree, rule) = (census.tree(), census.config().jump);
     let all_files = f64::from(census.tally(Directory::ROOT).files);
     let least = f64::from(rule.min_files).max(rule.min_share * all_files);
-    // The walk is backwards, so the jumps below the directory in hand are always the last ones.
+    let is_large = |files: i64, before: u32| {
+        files as f64 >= least.max((rule.min_ratio * f64::from(before)).min(rule.always_share * all_files))
+    };
+    // The walk is backwards, so whatever is below the directory in hand is at the end of these.
     let mut jumps: Vec<Jump> = Vec::new();
-    let mut explained: Vec<Directory> = Vec::new();
+    let mut explained: Vec<Explained> = Vec::new();
     for directory in tree.all().rev() {
-        let first_below =
-            jumps.len() - jumps.iter().rev().take_while(|jump| tree.contains(directory, jump.directory)).count();
-        let found: u64 = jumps[first_below..].iter().map(|jump| jump.files).sum();
-        let unexplained = growth.of(directory) - found.cast_signed();
-        let size = unexplained as f64;
+        let deeper = || explained.iter().rev().take_while(|deeper| tree.contains(directory, deeper.directory));
+        let files = growth.of(directory) - deeper().map(|deeper| deeper.files).sum::<i64>();
         let hash = hashes.get(directory);
-        let is_jump = size >= least
-            && (size >= rule.min_ratio * f64::from(baseline.directories.get(hash))
-                || size >= rule.always_share * all_files)
-            && !census.is_partition(directory)
-            && usual_peak(hash).is_none_or(|peak| census.small_files(directory) >= peak.saturating_add(rule.min_files));
-        if is_jump {
-            let user = main_user(census, directory, growth.window, &explained);
-            jumps.push(Jump { directory, user, files: unexplained.unsigned_abs() });
-            explained.push(directory);
+        if files as f64 >= least && is_large(files, baseline.directories.get(hash)) && !census.is_partition(directory) {
+            let is_cycle = usual_peak(hash).is_some_and(|peak| {
+                let jumped: i64 = deeper().filter(|deeper| !deeper.is_cycle).map(|deeper| deeper.files).sum();
+                let settled = i64::from(census.small_files(directory)) - jumped - in_flight(census, directory);
+                !is_large(settled - i64::from(peak), peak)
+            });
+            if !is_cycle {
+                let user = main_user(census, directory, growth.window, deeper().map(|deeper| deeper.directory));
+                jumps.push(Jump { directory, user, files: files.unsigned_abs() });
+            }
+            explained.push(Explained { directory, files, is_cycle });
         }
-        if directory != Directory::ROOT && jumps.len() - first_below >= SIBLINGS_OF_ONE_JOB {
-            let below = jumps.split_off(first_below);
-            jumps.extend(merge_siblings(census, directory, below));
+        let inside = jumps.iter().rev().take_while(|jump| tree.contains(directory, jump.directory)).count();
+        if directory != Directory::ROOT && inside >= SIBLINGS_OF_ONE_JOB {
+            let inside = jumps.split_off(jumps.len() - inside);
+            jumps.extend(merge_siblings(census, directory, inside));
         }
     }
     jumps.sort_by(|a, b| {
@@ -64,13 +74,25 @@ pub fn find_jumps(
     jumps
 }
 
-/// Who owns most of the new small files in a subtree, outside the trash and outside `explained`,
-/// which is in descending order.
-fn main_user(census: &Census, directory: Directory, window: Window, explained: &[Directory]) -> String {
+/// The small files that running jobs have staged in a subtree during the last hour. Yesterday's
+/// checkpoints may have fallen before and after the same job, and so not show them.
+fn in_flight(census: &Census, directory: Directory) -> i64 {
     let tree = census.tree();
-    let deeper = explained.iter().rev().take_while(|&&deeper| tree.contains(directory, deeper));
-    let mut left_out: Vec<Directory> =
-        deeper.chain(tree.within(directory, census.trash(), |&trash| trash)).copied().collect();
+    let staged =
+        tree.within(directory, census.staging(), |&staging| staging).iter().flat_map(|&staging| tree.subtree(staging));
+    staged.flat_map(|staged| census.new_files(staged, Window::Hour as usize)).map(|(_, files)| i64::from(files)).sum()
+}
+
+/// Who owns most of the new small files in a subtree, outside the trash and outside `explained`.
+fn main_user(
+    census: &Census,
+    directory: Directory,
+    window: Window,
+    explained: impl Iterator<Item = Directory>,
+) -> String {
+    let tree = census.tree();
+    let trash = tree.within(directory, census.trash(), |&trash| trash);
+    let mut left_out: Vec<Directory> = explained.chain(trash.iter().copied()).collect();
     left_out.sort_unstable();
     let mut left_out = left_out.into_iter().peekable();
 
