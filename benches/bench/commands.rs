@@ -1,0 +1,80 @@
+//! Each command against `md5sum` of its input.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use wait4::Wait4;
+
+use crate::inputs::Input::{self, Compressed, Lake, Lake20, Listing, Wide};
+use crate::{Bench, PROGRAM, inputs, median};
+
+const RUNS: usize = 5;
+const LAKE_2: Input = Lake(2, "mixed");
+
+/// A name, an input, the arguments in which `{}` is that input, and targets for the ratio and for MB.
+type Case = (&'static str, Input, &'static str, Option<f64>, Option<f64>);
+
+const QUICK: &str = "report {} --no-verify";
+const CASES: [Case; 24] = [
+    ("lake 20M", Lake20, QUICK, Some(0.42), Some(350.0)),
+    ("lake 5M, flat", Lake(5, "flat"), QUICK, Some(0.7), Some(100.0)),
+    ("lake 5M, bushy", Lake(5, "bushy"), QUICK, Some(2.0), Some(400.0)),
+    ("lake 5M, zlib", Compressed("DefaultCodec", false), QUICK, Some(6.0), Some(150.0)),
+    ("lake 2M", LAKE_2, QUICK, Some(0.6), Some(350.0)),
+    ("lake 5M", Lake(5, "mixed"), QUICK, None, None),
+    ("lake 10M", Lake(10, "mixed"), QUICK, None, None),
+    ("lake 20M, wide", Wide, QUICK, None, None),
+    ("lake 20M", Lake20, "report {}", Some(1.3), Some(350.0)),
+    ("lake 2M", LAKE_2, "report {}", Some(1.3), Some(350.0)),
+    ("lake 5M, zlib sub-sections", Compressed("DefaultCodec", true), QUICK, None, None),
+    ("lake 5M, gzip", Compressed("GzipCodec", false), QUICK, None, None),
+    ("lake 5M, Snappy", Compressed("SnappyCodec", false), QUICK, None, None),
+    ("lake 5M, LZ4", Compressed("Lz4Codec", false), QUICK, None, None),
+    ("lake 5M, bzip2", Compressed("BZip2Codec", false), QUICK, None, None),
+    ("listing 2M", Listing(&LAKE_2), "report {}", Some(2.0), Some(100.0)),
+    ("listing 20M", Listing(&Lake20), "report {}", Some(2.0), None),
+    ("lake 2M", LAKE_2, "list {} --all --format csv", Some(3.0), Some(100.0)),
+    ("lake 2M", LAKE_2, "list {} --all --format json", None, None),
+    ("lake 2M", LAKE_2, "list {} --all", None, None),
+    ("listing 2M", Listing(&LAKE_2), "list {} --all --format csv", None, None),
+    ("lake 20M", Lake20, "list {} --all --format csv", None, None),
+    ("lake 20M", Lake20, "report {} --no-verify --top 0 --format csv", None, None),
+    ("lake 20M", Lake20, "diff {} {} --no-verify", None, None),
+];
+
+pub fn run(bench: &mut Bench) -> Result<()> {
+    println!(
+        "\n| Input | Command | Size | Time | × md5sum | Target | Peak memory | Target |\n|---|---|--:|--:|--:|--:|--:|--:|"
+    );
+    for (name, input, arguments, max_ratio, max_megabytes) in CASES {
+        if !bench.wants(&format!("{name} {arguments}")) {
+            continue;
+        }
+        let file = input.path()?;
+        inputs::warm(&file)?;
+        let (mut baselines, mut times, mut megabytes) = (Vec::new(), Vec::new(), 0f64);
+        // In turns, so that a busy spell hits both alike.
+        for _ in 0..RUNS {
+            baselines.push(measure("md5sum", "{}", &file)?.0);
+            let (seconds, peak) = measure(PROGRAM, arguments, &file)?;
+            times.push(seconds);
+            megabytes = megabytes.max(peak);
+        }
+        let (size, seconds) = (file.metadata()?.len() / 1_000_000, median(times));
+        let ratio = bench.judge(seconds / median(baselines), max_ratio, 2, "×");
+        let memory = bench.judge(megabytes, max_megabytes, 0, " MB");
+        println!("| {name} | `{}` | {size} MB | {seconds:.2} s | {ratio} | {memory} |", arguments.replace(" {}", ""));
+    }
+    Ok(())
+}
+
+/// Seconds from start to exit, and peak resident MB.
+pub fn measure(program: &str, arguments: &str, file: &Path) -> Result<(f64, f64)> {
+    let arguments = arguments.split(' ').map(|word| if word == "{}" { file.as_os_str() } else { word.as_ref() });
+    let started = Instant::now();
+    let ended = Command::new(program).args(arguments).stdout(Stdio::null()).spawn()?.wait4()?;
+    ensure!(ended.status.success(), "{program} failed on {}", file.display());
+    Ok((started.elapsed().as_secs_f64(), ended.rusage.maxrss as f64 / 1e6))
+}
