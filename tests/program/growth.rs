@@ -1,0 +1,199 @@
+//! Growth and jumps, from `serve` and from `diff`.
+
+use std::time::{Duration, SystemTime};
+
+use crate::support::{
+    EVENTS, Namespace, Outcome, Sandbox, Scrape, TREND, Truth, assert_mentions, data, fixture, hour, image_name, run,
+    seconds, trend,
+};
+
+const JUMP: [(&str, &str, i64); 1] = [(EVENTS, "etl", 12_000)];
+
+/// The jump is in both windows at the fourth checkpoint, and in `1d` alone at the fifth.
+#[track_caller]
+pub fn assert_trend_jumps(scrape: &Scrape, step: usize) {
+    assert_eq!(scrape.jumps("1h"), JUMP[..usize::from(step == 3)], "step {step}");
+    assert_eq!(scrape.jumps("1d"), JUMP[..usize::from(step == 3 || step == 4)], "step {step}");
+    assert_eq!(scrape.jumps("7d"), []);
+}
+
+fn diff(old: usize, new: usize, flags: &[&str]) -> Outcome {
+    let [old, new] = [old, new].map(|step| data(&format!("trend/{}", image_name(TREND[step]))));
+    run(&[&["diff", &old, &new], flags].concat())
+}
+
+/// The path, user and size of each jump in the JSON of `diff`.
+fn jumps(outcome: &Outcome) -> Vec<String> {
+    let rows = outcome.json().into_iter().filter(|row| row["small_files_jump"].is_number());
+    rows.map(|row| format!("{} {} {}", row["path"], row["user"], row["small_files_jump"]).replace('"', "")).collect()
+}
+
+#[test]
+fn the_trend_checkpoints_have_exactly_one_jump() {
+    let sandbox = Sandbox::new();
+    let exporter = sandbox.serve();
+    let mut history = Vec::new();
+    for (step, transaction_id) in TREND.into_iter().enumerate() {
+        sandbox.empty_folder();
+        sandbox.publish_trend(step);
+        let (scrape, truth) = (exporter.until_serving(transaction_id), Truth::trend(step));
+        truth.assert_served(&scrape);
+        assert_trend_jumps(&scrape, step);
+        assert_eq!(scrape.has_growth(), step > 0);
+        assert_eq!(scrape.get("hdfs_checkpoint_reads_total"), step as i64 + 1);
+
+        history.push((truth.users(), truth.inodes.len() as i64));
+        for (window, then) in [("1h", step.saturating_sub(1)), ("1d", 0), ("7d", 0)].into_iter().filter(|_| step > 0) {
+            let window = ("window", window);
+            let small = |at: usize, user: &str| history[at].0.0.get(user).map_or(0, |figures| figures["small_files"]);
+            let growth = |user| small(step, user) - small(then, user);
+            for user in history[step].0.0.keys() {
+                assert_eq!(scrape.find("hdfs_user_small_files_growth", &[window, ("user", user)]), Some(growth(user)));
+            }
+            let total = ["alice", "bob", "etl", "flume"].into_iter().map(growth).sum();
+            assert_eq!(scrape.find("hdfs_small_files_growth", &[window]), Some(total));
+            assert_eq!(scrape.find("hdfs_inodes_growth", &[window]), Some(history[step].1 - history[then].1));
+            assert_eq!(scrape.find("hdfs_baseline_timestamp_seconds", &[window]), Some(seconds(hour(then as u64))));
+        }
+    }
+}
+
+#[test]
+fn listings_of_them_have_the_same_one_jump() {
+    // New files are told by their dates, so each listing is dated as in the scenario: on 2026-12-01.
+    let midnight = SystemTime::UNIX_EPOCH + Duration::from_secs(1_796_083_200);
+    let sandbox = Sandbox::new();
+    let exporter = sandbox.serve();
+    for (step, transaction_id) in TREND.into_iter().enumerate() {
+        let (name, time) =
+            (format!("{}.txt", image_name(transaction_id)), midnight + Duration::from_hours(step as u64));
+        sandbox.put(&name, fixture(&format!("delimited/trend/{name}.gz")), time);
+        let scrape = exporter.until("hdfs_checkpoint_timestamp_seconds", seconds(time));
+        Truth::trend(step).assert_served(&scrape);
+        assert_trend_jumps(&scrape, step);
+    }
+    sandbox.publish(TREND[3], &trend(3), midnight + Duration::from_hours(7));
+    assert!(!exporter.until_serving(TREND[3]).has_growth(), "an image is never compared with a listing");
+}
+
+#[test]
+fn at_start_up_to_three_older_images_stand_in_for_baselines() {
+    let sandbox = Sandbox::new();
+    (0..5).for_each(|step| _ = sandbox.publish_trend(step));
+    let scrape = sandbox.serve().scrape();
+    assert_trend_jumps(&scrape, 4);
+    assert!(scrape.get("hdfs_checkpoint_reads_total") <= 4);
+}
+
+#[test]
+fn each_window_takes_the_newest_baseline_that_is_old_enough_less_five_minutes() {
+    let sandbox = Sandbox::new();
+    let exporter = sandbox.serve();
+    let minutes_ago = [7 * 1440 + 600, 7 * 1440 - 4, 3000, 1440 - 4, 1440 - 70, 56, 54, 0];
+    let time = |minutes| hour(500) - Duration::from_mins(minutes);
+    for (n, minutes) in (1..).zip(minutes_ago) {
+        sandbox.empty_folder();
+        sandbox.publish(n, &Namespace::with_files(n).image(n).bytes(), time(minutes));
+        exporter.until_serving(n);
+    }
+    let scrape = exporter.scrape();
+    let baseline = |window| scrape.find("hdfs_baseline_timestamp_seconds", &[("window", window)]).unwrap();
+    assert_eq!([baseline("1h"), baseline("1d")], [56, 1440 - 4].map(|minutes| seconds(time(minutes))));
+    // Only one a day is kept that far back.
+    assert!([7 * 1440 + 600, 7 * 1440 - 4].map(|minutes| seconds(time(minutes))).contains(&baseline("7d")));
+}
+
+#[test]
+fn a_jump_names_its_area_and_one_job_is_one_jump() {
+    let sandbox = Sandbox::configured("jump: {min_files: 10}");
+    let mut namespace = Namespace::new();
+    sandbox.save(&namespace, 1);
+    ["a", "b", "c"].iter().for_each(|table| _ = namespace.files(&format!("/dsc/sales/{table}"), 20, "etl"));
+    sandbox.save(namespace.files("/tmp/tie", 6, "bob").files("/tmp/tie", 6, "alice").files("/few", 9, "bob"), 2);
+    let scrape = sandbox.serve().scrape();
+    assert_eq!(scrape.jumps("1h"), [("/dsc/sales", "etl", 60), ("/tmp/tie", "alice", 12)]);
+    assert_eq!(scrape.labels("hdfs_small_files_jump", "area"), ["", "sales"].into());
+}
+
+#[test]
+fn an_older_checkpoint_invents_no_jump() {
+    // The table is full in the older one and has since been cleaned up.
+    let sandbox = Sandbox::new();
+    sandbox.publish_trend(5);
+    let exporter = sandbox.serve();
+    sandbox.empty_folder();
+    sandbox.publish(TREND[3], &trend(3), hour(9));
+    assert!(!exporter.until_serving(TREND[3]).has_growth());
+}
+
+#[test]
+fn another_clusters_checkpoint_invents_no_jump() {
+    let sandbox = Sandbox::configured("jump: {min_files: 10}");
+    sandbox.save(&Namespace::new(), 1);
+    let exporter = sandbox.serve();
+    sandbox.publish(2, &Namespace::with_files(500).image(2).in_namespace(77).bytes(), hour(2));
+    assert!(!exporter.until_serving(2).has_growth());
+}
+
+#[test]
+fn a_checkpoint_dated_in_the_future_neither_blocks_later_ones_nor_expires_baselines() {
+    let sandbox = Sandbox::configured("jump: {min_files: 10}");
+    let (mut namespace, now) = (Namespace::with_files(500), SystemTime::now());
+    let exporter = sandbox.serve();
+    for (n, time) in (1..).zip([now - Duration::from_hours(2), now + Duration::from_hours(24 * 400), now]) {
+        sandbox.publish(n, &namespace.files("/slow", 1, "etl").image(n).bytes(), time);
+        assert_eq!(exporter.until_serving(n).jumps("1d"), []);
+    }
+    assert_eq!(exporter.scrape().find("hdfs_small_files_growth", &[("window", "1h")]), Some(2));
+}
+
+#[test]
+fn a_changed_size_limit_invents_no_jump() {
+    let sandbox = Sandbox::configured("jump: {min_files: 10}\nsmall_file_limit: 50");
+    sandbox.save(&Namespace::with_files(500), 1);
+    let exporter = sandbox.serve();
+    sandbox.empty_folder();
+    // The files are all new, so only the baseline's count tells that they replace as many.
+    sandbox.save(Namespace::with_files(500).remove("/data").files("/data", 500, "etl"), 2);
+    exporter.until_serving(2);
+    exporter.reload("jump: {min_files: 10}\nsmall_file_limit: 1MB");
+    assert!(!exporter.until("hdfs_small_files", 500).has_growth());
+}
+
+#[test]
+fn diff_finds_the_same_one_jump() {
+    for (old, new) in [(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (0, 4), (0, 5)] {
+        let expected = (old < 3 && (3..5).contains(&new)).then(|| format!("{EVENTS} etl 12000"));
+        assert_eq!(jumps(&diff(old, new, &["--format", "json"])), Vec::from_iter(expected), "{old} to {new}");
+    }
+    assert_mentions(diff(2, 3, &[]).text(), &["12,000", EVENTS, "etl", "-11,000", "/data-sets/archive"]);
+    let [old, new] = [2, 3].map(|step| data(&format!("delimited/trend/{}.txt.gz", image_name(TREND[step]))));
+    assert_eq!(jumps(&run(&["diff", &old, &new, "--format", "json"])), [format!("{EVENTS} etl 12000")]);
+}
+
+#[test]
+fn in_diff_a_rename_and_an_overwrite_are_not_growth_and_a_deletion_is_shrinkage() {
+    let table = diff(1, 2, &["--format", "json", "--top", "0"]).table("path");
+    assert!(table.0.values().all(|figures| figures["small_files_growth"] < 0), "{table:?}");
+    assert_eq!(table.0["/user/alice/reports"]["small_files_growth"], -40);
+}
+
+#[test]
+fn diff_keeps_to_under_and_top() {
+    let narrowed = diff(2, 3, &["--under", "/data-sets", "--format", "json"]);
+    assert_eq!(narrowed.column("path"), ["/data-sets", "/data-sets/archive"]);
+    assert_eq!(diff(2, 3, &["--under", "/data-sets/archive", "--format", "json"]).json().len(), 1, "only in the old");
+    diff(2, 3, &["--under", "/no/such"]).assert_refused(&["/no/such"]);
+
+    let rows = diff(2, 3, &["--top", "1", "--format", "csv"]).csv();
+    assert_eq!(rows.iter().map(|row| &row[0]).collect::<Vec<_>>(), ["path", EVENTS, "/", "/data-sets"]);
+    assert_eq!(rows[3][2], "-11000", "a negative number is not escaped as a formula");
+}
+
+#[test]
+fn diff_refuses_what_cannot_be_compared() {
+    diff(3, 2, &[]).assert_refused(&[&image_name(TREND[3]), &image_name(TREND[2])]);
+    let (image, listing) = (data("features"), data("delimited/features-3.5.0.tsv"));
+    run(&["diff", &image, &listing]).assert_refused(&["listing"]);
+    run(&["diff", &image, &data("trend")]).assert_refused(&["namespace"]);
+}

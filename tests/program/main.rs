@@ -1,0 +1,20 @@
+//! Runs the real program, as its users do. `EXPORTER_BIN` names another build of it to test.
+
+mod bad_input;
+mod bombs;
+mod choosing;
+mod configuration;
+mod failing;
+mod figures;
+mod golden;
+mod growth;
+mod hostile;
+mod list;
+mod listings;
+mod names;
+mod report;
+mod series;
+mod serving;
+mod soak;
+mod state;
+mod support;

@@ -1,0 +1,200 @@
+//! The state folder: a restart changes no answer, and nothing that is wrong with it stops the exporter.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::thread;
+use std::time::{Duration, UNIX_EPOCH};
+
+use crate::growth::assert_trend_jumps;
+use crate::support::{Exporter, Namespace, Sandbox, TREND, data, hour, trend};
+
+const WRITABLE: &str = "hdfs_smallfiles_exporter_state_writable";
+
+/// Serves a checkpoint and then one with a jump, which takes a baseline to find.
+#[track_caller]
+fn assert_finds_a_jump(sandbox: &Sandbox, exporter: &Exporter) {
+    let mut namespace = Namespace::with_files(5);
+    sandbox.save(&namespace, 1);
+    exporter.until_serving(1);
+    sandbox.empty_folder();
+    sandbox.save(namespace.files("/jumped", 20, "bob"), 2);
+    assert_eq!(exporter.until_serving(2).jumps("1h"), [("/jumped", "bob", 20)]);
+}
+
+fn sandbox() -> Sandbox {
+    Sandbox::configured("jump: {min_files: 10}")
+}
+
+#[test]
+fn a_kill_at_any_moment_and_a_restart_without_the_older_images_change_no_answer() {
+    let (calm, killed) = (Sandbox::new(), Sandbox::new());
+    let reference = calm.serve();
+    let mut random = fastrand::Rng::with_seed(4);
+    for (step, transaction_id) in TREND.into_iter().enumerate() {
+        calm.publish_trend(step);
+        let expected = reference.until_serving(transaction_id);
+        killed.empty_folder();
+        killed.publish_trend(step);
+        // Ever later, until one gets through: that covers the read, the writing of state and the swap.
+        let mut moment = Duration::from_micros(random.u64(500..1000));
+        loop {
+            let exporter = Exporter::start(&killed, &[]);
+            thread::sleep(moment);
+            if exporter.scrape().health().0.is_some() {
+                break;
+            }
+            moment = moment.mul_f64(1.0 + random.f64());
+        }
+        let scrape = killed.serve().scrape();
+        scrape.assert_same_figures(&expected);
+        assert_trend_jumps(&scrape, step);
+        assert_eq!((scrape.get(WRITABLE), scrape.get("hdfs_checkpoint_reads_total")), (1, 1));
+    }
+}
+
+#[test]
+fn a_death_in_the_middle_of_writing_state_changes_no_answer() {
+    let sandbox = Sandbox::new();
+    sandbox.publish_trend(2);
+    drop(sandbox.serve());
+    sandbox.empty_folder();
+    // The system ends the process when the next baseline, of about 100 KB, passes 20 blocks.
+    let exporter = Exporter::limited(&sandbox, "ulimit -c 0 && ulimit -f 20");
+    sandbox.publish_trend(3);
+    assert_eq!(exporter.until_ended().code(), None);
+
+    assert_trend_jumps(&sandbox.serve().scrape(), 3);
+    let files = fs::read_dir(sandbox.path("state/default")).unwrap().count();
+    assert_eq!((sandbox.baselines().len(), files), (2, 3), "only the lock file is beside them");
+}
+
+#[test]
+fn the_sample_of_format_1_still_opens() {
+    let sandbox = Sandbox::new();
+    for entry in fs::read_dir(data("state/1")).unwrap().map(Result::unwrap) {
+        let copy = sandbox.path(&format!("state/default/{}", entry.file_name().display()));
+        fs::create_dir_all(sandbox.path("state/default")).unwrap();
+        fs::write(copy, fs::read(entry.path()).unwrap()).unwrap();
+    }
+    let midnight = 1_704_067_200;
+    sandbox.publish(TREND[3], &trend(3), UNIX_EPOCH + Duration::from_secs(midnight + 3 * 3600));
+    let scrape = sandbox.serve().scrape();
+    assert_trend_jumps(&scrape, 3);
+    let in_a_day = |name, label| scrape.find(name, &[label, ("window", "1d")]).unwrap();
+    assert_eq!(in_a_day("hdfs_baseline_timestamp_seconds", ("nameservice", "default")), midnight as i64);
+    assert_eq!(in_a_day("hdfs_user_small_files_growth", ("user", "flume")), 12);
+    assert_eq!(in_a_day("hdfs_area_small_files_growth", ("area", "clicks")), 12);
+    assert_eq!(in_a_day("hdfs_directory_small_files_growth", ("path", "/warehouse/sales.db/daily")), 0);
+}
+
+#[test]
+fn state_is_private_to_the_user() {
+    let sandbox = sandbox();
+    assert_finds_a_jump(&sandbox, &sandbox.serve());
+    for path in sandbox.baselines().into_iter().chain([sandbox.path("state/default").into()]) {
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+    }
+}
+
+#[test]
+fn a_damaged_or_foreign_baseline_is_skipped_with_a_warning() {
+    let damages: [fn(&mut Vec<u8>); 5] = [
+        Vec::clear,
+        |bytes| bytes.truncate(bytes.len() / 2),
+        |bytes| bytes[30] ^= 1,
+        |bytes| bytes[8] += 1,
+        |bytes| *bytes = b"some other program's file".to_vec(),
+    ];
+    for damage in damages {
+        let sandbox = sandbox();
+        assert_finds_a_jump(&sandbox, &sandbox.serve());
+        let oldest = &sandbox.baselines()[0];
+        let mut bytes = fs::read(oldest).unwrap();
+        damage(&mut bytes);
+        fs::write(oldest, bytes).unwrap();
+
+        let exporter = sandbox.serve();
+        let scrape = exporter.scrape();
+        assert_eq!((scrape.health(), scrape.has_growth()), ((Some(2), true, 0), false));
+        assert_eq!(scrape.get("hdfs_smallfiles_exporter_state_unreadable_files"), 1);
+        exporter.until_logged(&["level=warn", oldest.to_str().unwrap()]);
+    }
+}
+
+#[test]
+fn other_files_in_the_state_folder_are_left_alone() {
+    let sandbox = sandbox();
+    let notes = sandbox.write("state/default/notes.txt", "mine");
+    assert_finds_a_jump(&sandbox, &sandbox.serve());
+    assert_eq!(fs::read_to_string(notes).unwrap(), "mine");
+}
+
+#[test]
+fn a_locked_folder_is_used_once_its_holder_has_gone() {
+    let sandbox = sandbox();
+    let idle = sandbox.path("idle");
+    fs::create_dir(&idle).unwrap();
+    let holder = Exporter::exactly(&sandbox, &[&idle, "--state.dir", &sandbox.path("state")], &[]).ready();
+    let exporter = sandbox.serve();
+    assert_finds_a_jump(&sandbox, &exporter);
+    assert_eq!((holder.scrape().get(WRITABLE), exporter.scrape().get(WRITABLE)), (1, 0));
+    assert!(sandbox.baselines().is_empty());
+    exporter.until_logged(&["level=warn", "locked"]);
+
+    drop(holder);
+    exporter.until(WRITABLE, 1);
+    drop(exporter);
+    assert_eq!(sandbox.serve().scrape().jumps("1h").len(), 1, "what was held in memory has been written");
+}
+
+#[test]
+fn a_folder_that_cannot_be_made_leaves_the_exporter_working_from_memory() {
+    // A file in the way stops root too, which permissions would not.
+    let sandbox = sandbox();
+    let obstacle = sandbox.write("state", "");
+    let exporter = sandbox.serve();
+    assert_finds_a_jump(&sandbox, &exporter);
+    assert_eq!(exporter.scrape().get(WRITABLE), 0);
+    exporter.until_logged(&["level=warn", &obstacle]);
+    fs::remove_file(obstacle).unwrap();
+    exporter.until(WRITABLE, 1);
+}
+
+#[test]
+fn a_full_disk_leaves_the_exporter_working_from_memory() {
+    // Files can be made, but every write to one fails.
+    let sandbox = sandbox();
+    let exporter = Exporter::limited(&sandbox, "trap '' XFSZ && ulimit -f 0");
+    assert_finds_a_jump(&sandbox, &exporter);
+    assert_eq!(exporter.scrape().get(WRITABLE), 0);
+    assert!(sandbox.baselines().is_empty());
+    exporter.until_logged(&["level=warn", "File too large"]);
+}
+
+#[test]
+fn a_folder_deleted_under_the_exporter_is_made_again() {
+    let sandbox = sandbox();
+    let exporter = sandbox.serve();
+    sandbox.save(&Namespace::with_files(900), 0);
+    exporter.until_serving(0);
+    sandbox.empty_folder();
+    fs::rename(sandbox.path("state"), sandbox.path("gone")).unwrap();
+    exporter.after_a_look();
+    assert_finds_a_jump(&sandbox, &exporter);
+    assert_eq!(exporter.scrape().get(WRITABLE), 1);
+    assert!(!sandbox.baselines().is_empty());
+}
+
+#[test]
+fn baselines_thin_out_and_expire() {
+    let sandbox = Sandbox::new();
+    let exporter = sandbox.serve();
+    for n in (0..=300).step_by(4) {
+        sandbox.put("fsimage", Namespace::with_files(n).image(n).bytes(), hour(n));
+        exporter.until_serving(n);
+    }
+    // Seven in the last 26 hours, and about one a day back to the eighth.
+    assert!((13..=17).contains(&sandbox.baselines().len()), "{:#?}", sandbox.baselines());
+    let week = exporter.scrape().find("hdfs_small_files_growth", &[("window", "7d")]).unwrap();
+    assert!((7 * 24..=8 * 24).contains(&week), "{week}");
+}
