@@ -36,8 +36,11 @@ pub enum CensusError {
     #[error("a path has more than 4,000 levels or 64 KiB")]
     PathTooLong,
     /// A sum does not fit its type.
-    #[error("it holds more than 2^31 files or blocks, 16 EiB of data or 4 GiB of directory names")]
+    #[error("it holds more than 2^31 files or blocks, or 16 EiB of data")]
     TooLarge,
+    /// Names that would fill the memory.
+    #[error("its directories' names average over 255 bytes, or take over 4 GiB")]
+    NamesTooLong,
     /// A name that HDFS does not allow.
     #[error("a directory's name is empty or holds a slash")]
     BadName,

@@ -4,10 +4,13 @@ use foldhash::HashMap;
 
 use super::builder::{Builder, Cell, CensusError, Node, OwnerKey, Slot};
 use super::usage::{Charge, Quota};
-use super::{Cutoffs, File, Tally, name_text};
+use super::{Cutoffs, File, MAX_PATH_BYTES, Tally, name_text};
 
 /// Siblings arrive in runs, but the runs of some hundred directories interleave.
 const OPEN_CELLS: usize = 1024;
+/// HDFS's default limit on a name. It can be raised, so this bounds only the average.
+const USUAL_NAME_BYTES: usize = 255;
+const SPARE_NAME_BYTES: usize = 64 << 20;
 
 /// One thread's share of a read. Nothing counts until [`Self::finish`].
 pub struct Counter<'a> {
@@ -77,6 +80,9 @@ impl<'a> Counter<'a> {
         if name.is_empty() || name.contains(&b'/') {
             return Err(CensusError::BadName);
         }
+        if name.len() > MAX_PATH_BYTES {
+            return Err(CensusError::PathTooLong);
+        }
         let name = name_text(name);
         let node = Node { parent, name_start: self.names.len() as u32, name_length: name.len() as u32 };
         self.names.push_str(&name);
@@ -104,7 +110,10 @@ impl<'a> Counter<'a> {
         }
         let offset = counts.names.len() as u32;
         counts.names.extend([self.names.drain(..).as_str()]);
-        u32::try_from(counts.names.len()).map_err(|_| CensusError::TooLarge)?;
+        let directories = counts.nodes.len() + counts.leaves.len() + self.directories.len();
+        if counts.names.len() > (SPARE_NAME_BYTES + USUAL_NAME_BYTES * directories).min(u32::MAX as usize) {
+            return Err(CensusError::NamesTooLong);
+        }
         for (slot, node, quota) in self.directories.drain(..) {
             if quota.is_set() {
                 let directory = slot.ok_or(counts.leaves.len());

@@ -23,6 +23,10 @@ impl Digest {
     /// The digest in the `.md5` beside `checkpoint`, if there is one.
     fn expected_of(checkpoint: &Path) -> Result<Option<Self>, InputError> {
         let path = md5_path(checkpoint);
+        // Opening a pipe would wait for ever.
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(Fault::new(Reason::Io, "it is not a regular file", "remove it").of(&path));
+        }
         let mut text = Vec::new();
         match File::open(&path).and_then(|file| file.take(4096).read_to_end(&mut text)) {
             Ok(_) => {}

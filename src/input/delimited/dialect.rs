@@ -60,8 +60,9 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(&format!("(?i-u){pattern}")).expect("the pattern is valid")
 }
 
+/// Any two of the columns' names, with no slash before them.
 static HEADER: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"^\W*\w[^/]*file[ _]?size[^/]*user[ _]?name|^\W*\w[^/]*user[ _]?name[^/]*file[ _]?size"));
+    LazyLock::new(|| regex(r"^(?:[^/]*(?:replication|(?:file|block)[ _]?size|blocks[ _]?count|[nd]s[ _]?quota)){2}"));
 /// The second form is for columns that have been reordered.
 static HEADER_DELIMITER: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"^\s*"?path"?(.+?)"?replication|^\s*"?[\w ]*\w"?([^\w"]+)"#));
@@ -88,6 +89,13 @@ impl Dialect {
         if XML.is_match(head) {
             return Err(unsupported("this is the XML output of oiv"));
         }
+        if head.contains(&b'\r') && !head.contains(&b'\n') && (HEADER.is_match(head) || ROW_DELIMITER.is_match(head)) {
+            return Err(Fault::new(
+                Reason::Unsupported,
+                "its lines end in CR alone, which a name may hold",
+                "save it with LF or CRLF",
+            ));
+        }
         let mut offset = 0;
         let mut first_path = None;
         for (line, text) in head.lines_with_terminator().zip(head.lines()) {
@@ -95,7 +103,8 @@ impl Dialect {
                 return Err(unsupported("this is the output of `hdfs dfs -ls`, which lacks the block counts"));
             }
             if HEADER.is_match(text) {
-                return Ok((Self::from_header(text)?.checked()?, offset + line.len()));
+                let rows = offset + line.len();
+                return Ok((Self::from_header(text, &head[rows..])?.checked()?, rows));
             }
             // Without a header, a bad first row must not pass for a title.
             first_path = first_path.or((text.starts_with(b"/") || text.starts_with(b"\"/")).then_some(offset));
@@ -116,12 +125,15 @@ impl Dialect {
         &self.delimiter[bstr::decode_utf8(&self.delimiter).1..]
     }
 
-    fn from_header(line: &[u8]) -> Result<Self, Fault> {
+    fn from_header(line: &[u8], rows: &[u8]) -> Result<Self, Fault> {
         let bad = |cause: String| {
             Fault::new(Reason::Unsupported, cause, "keep the columns that `hdfs oiv -p Delimited` writes")
         };
         let delimiter = HEADER_DELIMITER.captures(line).and_then(|found| found.get(1).or(found.get(2)));
         let delimiter = delimiter.ok_or_else(|| bad("its header has no delimiter".to_owned()))?.as_bytes();
+        // Spaces may have been put round the names alone.
+        let bare = delimiter.trim_with(|c| c == ' ');
+        let delimiter = if bare.is_empty() || rows.contains_str([b"0", delimiter].concat()) { delimiter } else { bare };
         let letters =
             |name: &[u8]| name.iter().filter(|byte| byte.is_ascii_alphabetic()).map(u8::to_ascii_lowercase).collect();
         let names: Vec<Vec<u8>> = line.split_str(delimiter).map(letters).collect();

@@ -116,7 +116,14 @@ impl<'a> Fields<'a> {
         if let (Cow::Borrowed(bytes), true) = (&text, column != Column::Path) {
             text = Cow::Borrowed(bytes.trim_ascii());
         }
-        if text.starts_with(b"\"") { Cow::Owned(unquote(&text)) } else { text }
+        if text.starts_with(b"\"") {
+            text = Cow::Owned(unquote(&text));
+        }
+        // That is how `oiv` spells line breaks.
+        if column == Column::Path && text.contains(&b'%') {
+            text = Cow::Owned(text.replace("%x0D%x0A", "\r\n").replace("%x0A", "\n"));
+        }
+        text
     }
 
     /// The error for a column that cannot be understood.
@@ -164,11 +171,10 @@ fn join<'a>(dialect: &Dialect, record: &'a ByteRecord, pieces: Range<usize>) -> 
     }
 }
 
-/// Undoes the quoting of `oiv`, which also spells out line breaks.
 fn unquote(quoted: &[u8]) -> Vec<u8> {
     let inner = &quoted.trim_ascii_end()[1..];
     let inner = inner.strip_suffix(b"\"").unwrap_or(inner);
-    inner.replace("\"\"", "\"").replace("%x0D%x0A", "\r\n").replace("%x0A", "\n")
+    inner.replace("\"\"", "\"")
 }
 
 /// From the right, like the columns: a path may end in part of the delimiter.

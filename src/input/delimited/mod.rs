@@ -5,6 +5,7 @@ mod dates;
 mod dialect;
 mod fields;
 mod list;
+mod numbers;
 mod row;
 
 use std::io::{self, Read};

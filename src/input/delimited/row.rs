@@ -2,17 +2,21 @@
 
 use std::borrow::Cow;
 
+use atoi::FromRadix10SignedChecked;
 use bstr::ByteSlice;
 
 use super::dates::Spellings;
 use super::dialect::Column;
 use super::fields::Fields;
+use super::numbers;
 use crate::census::Quota;
 use crate::input::erasure::SYSTEM_POLICIES;
 use crate::input::fault::Fault;
 
 /// The files of one job share a minute, and some hundred jobs interleave.
 const REMEMBERED_DATES: usize = 1024;
+/// Every owner's name is kept, so it has a limit.
+const MAX_OWNER_BYTES: usize = 1024;
 
 /// One inode of a listing.
 pub struct Row<'a> {
@@ -86,8 +90,8 @@ impl<'a> RowParser<'a> {
             raw_bytes,
             blocks: number(fields, Column::BlocksCount)?,
             modified: self.modified(fields)? - self.zone_offset,
-            user: fields.text(Column::UserName),
-            group: fields.text(Column::GroupName),
+            user: owner(fields, Column::UserName)?,
+            group: owner(fields, Column::GroupName)?,
         })
     }
 
@@ -104,12 +108,16 @@ impl<'a> RowParser<'a> {
 }
 
 #[inline]
-fn number<N: atoi::FromRadix10SignedChecked>(fields: &Fields<'_>, column: Column) -> Result<N, Fault> {
-    let text = fields.text(column);
-    match N::from_radix_10_signed_checked(&text) {
-        (Some(number), length) if length == text.len() && text.last().is_some_and(u8::is_ascii_digit) => Ok(number),
-        _ => Err(fields.fault(column, "is not a whole number in plain digits")),
-    }
+fn number<N: FromRadix10SignedChecked + TryFrom<i64>>(fields: &Fields<'_>, column: Column) -> Result<N, Fault> {
+    numbers::parse(&fields.text(column))
+        .ok_or_else(|| fields.fault(column, "is not a whole number with all its digits"))
+}
+
+#[inline]
+fn owner<'f>(fields: &Fields<'f>, column: Column) -> Result<Cow<'f, [u8]>, Fault> {
+    Some(fields.text(column))
+        .filter(|name| name.len() <= MAX_OWNER_BYTES)
+        .ok_or_else(|| fields.fault(column, "is above 1 KiB"))
 }
 
 fn quota(fields: &Fields<'_>, column: Column) -> Result<i64, Fault> {

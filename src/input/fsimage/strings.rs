@@ -8,8 +8,9 @@ use crate::input::fault::Fault;
 
 const USER: u64 = 1;
 const GROUP: u64 = 2;
-/// Far above any user, group or attribute name.
+/// Both far above what the names of users, groups and attributes take.
 const MAX_STRING_BYTES: usize = 64 << 10;
+const MAX_TABLE_BYTES: usize = 64 << 20;
 
 pub struct StringTable {
     strings: HashMap<u64, String>,
@@ -25,11 +26,13 @@ impl StringTable {
             return Err(Fault::corrupt(format_args!("it claims {mask_bits} mask bits")));
         }
         let mut strings = HashMap::default();
+        let mut table_bytes = 0;
         for _ in 0..entries {
             let entry = records.expect()?;
             let text = entry.message(2)?.bytes();
-            if text.len() > MAX_STRING_BYTES {
-                return Err(Fault::limit("a name is above 64 KiB"));
+            table_bytes += size_of::<(u64, String)>() + text.len();
+            if text.len() > MAX_STRING_BYTES || table_bytes > MAX_TABLE_BYTES {
+                return Err(Fault::limit("a name is above 64 KiB, or all together are above 64 MiB"));
             }
             if strings.insert(entry.number(1)?, name_text(text).into_owned()).is_some() {
                 return Err(Fault::corrupt("an id is used twice"));
