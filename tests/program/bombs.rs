@@ -5,7 +5,8 @@ use std::fs::File;
 use crate::hostile::{assert_right_or_refused, sample, survive, survive_file};
 use crate::support::wire::{self, Message, pair};
 use crate::support::{
-    Namespace, ROOT_ID, Sandbox, directory_record, entry_record, file_record, fixture, gzip, run_capped,
+    Image, Namespace, ROOT_ID, Sandbox, directory_record, entry_record, features, file_record, fixture, gzip,
+    run_capped,
 };
 
 /// So many names of this length take 1.2 GB.
@@ -100,5 +101,24 @@ fn a_line_with_no_end_is_refused() {
         let sparse = sandbox.write("fsimage.txt", start);
         File::options().write(true).open(&sparse).unwrap().set_len(4 << 30).unwrap();
         survive_file(&sparse).assert_refused(&[]);
+    }
+}
+
+#[test]
+fn endless_snapshot_records_do_not_exhaust_memory() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let deleted = Message::default().with_number(1, 0).with_bytes(7, [1].repeat(1 << 20));
+    let bombs = [
+        ("INODE_REFERENCE", wire::join(&[Message::default().with_number(1, 1)]).repeat(350_000)),
+        ("SNAPSHOT_DIFF", wire::join(&[pair(2, ROOT_ID).with_number(3, 1), deleted])),
+    ];
+    for (section, megabyte) in bombs {
+        println!("{section}");
+        // A frame that zstd skips, to keep the section from expanding suspiciously much.
+        let noise = std::iter::repeat_with(|| random.u8(..)).take(4096);
+        let skipped: Vec<_> = [0x50, 0x2a, 0x4d, 0x18, 0, 0x10, 0, 0].into_iter().chain(noise).collect();
+        let mut bomb = Image::parse(&features()).compressed("ZStandardCodec", zstd);
+        bomb.section(section).extend([skipped, zstd(&megabyte)].concat().repeat(500));
+        assert_right_or_refused(&bomb.bytes(), 46);
     }
 }

@@ -1,6 +1,6 @@
 //! The configuration file: what is refused, and what SIGHUP does.
 
-use crate::support::{Exporter, Namespace, Sandbox, data, encoding, eventually, features, hour, run};
+use crate::support::{Exporter, Namespace, Sandbox, data, date, encoding, eventually, features, hour, run, seconds};
 
 const RELOADED: &str = "hdfs_smallfiles_exporter_config_last_reload_successful";
 const LIMIT: &str = "hdfs_small_file_limit_bytes";
@@ -129,4 +129,19 @@ fn the_flag_wins_over_the_file_also_after_a_reload() {
     let scrape =
         eventually(|| Some(exporter.scrape()).filter(|it| it.paths().len() == 1).ok_or("no reload".to_owned()));
     assert_eq!(scrape.get(LIMIT), 1024);
+}
+
+#[test]
+fn a_reload_brings_back_neither_an_older_checkpoint_nor_a_later_time() {
+    let sandbox = Sandbox::new();
+    sandbox.save(&Namespace::with_files(5), 1);
+    let newest = sandbox.save(&Namespace::with_files(6), 2);
+    let exporter = sandbox.serve();
+    date(&newest, hour(9));
+    exporter.reload("small_file_limit: 1MB");
+    assert_eq!(exporter.until(LIMIT, 1_000_000).get("hdfs_checkpoint_timestamp_seconds"), seconds(hour(2)));
+
+    std::fs::remove_file(newest).unwrap();
+    exporter.reload("small_file_limit: 2MB");
+    assert_eq!(exporter.after_a_look().health().0, Some(2));
 }

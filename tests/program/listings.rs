@@ -145,3 +145,23 @@ fn other_dumps_are_named_as_such() {
         -rw-r--r--   3 alice hadoop       1024 2024-05-01 10:00 /data/a b.txt\n";
     report(ls).assert_refused(&["-ls", "Delimited"]);
 }
+
+#[test]
+fn a_bad_first_row_is_not_taken_for_a_title() {
+    let text = listing("-pipe.txt");
+    let rows = text.split_once('\n').unwrap().1;
+    for first in ["/limits/new|3|2026-12-01 00:00", "/limits/new|3|x|x|134217728|1|1x|0|0|-rw-r--r--|alice|analysts"] {
+        report(format!("{first}\n{rows}")).assert_refused(&["line 1"]);
+    }
+}
+
+#[test]
+fn a_file_dated_in_the_future_does_not_hide_a_jump() {
+    let sandbox = Sandbox::configured("jump: {min_files: 3}");
+    let row = |path, date| format!("{path}|3|{date}|{date}|134217728|1|1|0|0|-rw-r--r--|etl|hadoop\n");
+    let old = row("/a/old", "2020-01-01 00:00") + &row("/a/odd", "2099-01-01 00:00");
+    let new = old.clone() + &["/b/1", "/b/2", "/b/3"].map(|path| row(path, "2020-01-01 00:30")).concat();
+    sandbox.put("fsimage_1.txt", old, hour(0));
+    sandbox.put("fsimage_2.txt", new, hour(1));
+    assert_eq!(sandbox.serve().scrape().jumps("1h"), [("/b", "etl", 3)]);
+}
