@@ -27,6 +27,15 @@ pub fn text(status: StatusCode, line: &str) -> Response {
     new(status, "text/plain; charset=utf-8", format!("{line}\n"))
 }
 
+/// For what may show names in HDFS, which no cache should keep and no other site should learn.
+pub fn private(status: StatusCode, content_type: &'static str, body: String) -> Response {
+    let mut response = new(status, content_type, body);
+    let headers = response.headers_mut();
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
+    response
+}
+
 /// Gzips the body if the request allows it.
 pub fn compressed(mut response: Response, request: &HeaderMap) -> Response {
     if response.body().len() < MIN_GZIP_BYTES || !accepts_gzip(request) {

@@ -1,13 +1,18 @@
-//! The routes: `/`, the telemetry path, `/-/healthy` and `/-/ready`.
+//! The routes: `/`, `/browse`, `/api/v1/directory`, the telemetry path, `/-/healthy` and `/-/ready`.
 
+use std::net::IpAddr;
 use std::str::FromStr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hyper::header::{ALLOW, HeaderValue};
+use hyper::header::{ALLOW, HOST, HeaderMap, HeaderValue};
 use hyper::http::request::Parts;
+use hyper::http::uri::Authority;
 use hyper::{Method, StatusCode};
 
+use super::page::{self, Layout};
 use super::response::{self, Response};
+use super::visit::Visit;
+use super::{api, directory_page, status_page};
 use crate::metrics;
 use crate::watch::Watcher;
 
@@ -32,6 +37,35 @@ pub enum Browser {
     Local,
     /// Whoever the server admits.
     On,
+}
+
+impl Browser {
+    /// The status and the line with which a request is turned away, if it is.
+    fn refusal(self, request: &HeaderMap) -> Option<(StatusCode, &'static str)> {
+        match self {
+            Self::Off => Some((
+                StatusCode::NOT_FOUND,
+                "The directory browser is off. To turn it on, authenticate clients with --web.config.file, \
+                 or give --web.enable-browser.",
+            )),
+            Self::Local if !names_this_host(request) => Some((
+                StatusCode::FORBIDDEN,
+                "The directory browser answers only at localhost or an IP address. To reach it by another name, \
+                 give --web.enable-browser.",
+            )),
+            Self::Local | Self::On => None,
+        }
+    }
+}
+
+/// Any site can point its own name at 127.0.0.1, and then read our pages through a visitor's
+/// browser. Such a request still carries that site's name.
+fn names_this_host(request: &HeaderMap) -> bool {
+    let authority = request.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    authority.is_some_and(|authority| {
+        let host = authority.host();
+        host.eq_ignore_ascii_case("localhost") || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+    })
 }
 
 /// A path that no other route has.
@@ -61,14 +95,32 @@ impl Site {
             return response;
         }
         let statuses = self.watcher.statuses();
-        let response = match request.uri.path() {
-            path if path == self.telemetry_path.0 => {
-                let body = metrics::exposition(&statuses, self.last_reload_successful.load(Ordering::Relaxed));
+        let last_reload_successful = self.last_reload_successful.load(Ordering::Relaxed);
+        let layout = Layout { telemetry_path: &self.telemetry_path.0 };
+        let visit = || Visit::asked_by(request.uri.query().unwrap_or_default(), &statuses);
+        let response = match (request.uri.path(), self.browser.refusal(&request.headers)) {
+            (path, _) if path == self.telemetry_path.0 => {
+                let body = metrics::exposition(&statuses, last_reload_successful);
                 response::new(StatusCode::OK, metrics::CONTENT_TYPE, body)
             }
-            "/-/healthy" => response::text(StatusCode::OK, "Healthy."),
-            "/-/ready" if statuses.iter().all(|status| status.has_looked) => response::text(StatusCode::OK, "Ready."),
-            "/-/ready" => response::text(StatusCode::SERVICE_UNAVAILABLE, "Still taking a first look at the folders."),
+            ("/", Some((_, line))) => page::landing(layout, line),
+            ("/", None) => status_page::render(layout, &statuses, last_reload_successful),
+            ("/browse" | "/api/v1/directory", Some((code, line))) => response::text(code, line),
+            ("/browse", None) => match visit() {
+                Ok((visit, children)) => directory_page::render(layout, visit, &children),
+                Err(refusal) => page::refusal(layout, &refusal),
+            },
+            ("/api/v1/directory", None) => match visit() {
+                Ok((visit, children)) => api::directory(visit, &children),
+                Err(refusal) => api::refusal(&refusal),
+            },
+            ("/-/healthy", _) => response::text(StatusCode::OK, "Healthy."),
+            ("/-/ready", _) if statuses.iter().all(|status| status.has_looked) => {
+                response::text(StatusCode::OK, "Ready.")
+            }
+            ("/-/ready", _) => {
+                response::text(StatusCode::SERVICE_UNAVAILABLE, "Still taking a first look at the folders.")
+            }
             _ => response::text(StatusCode::NOT_FOUND, "Not found."),
         };
         response::compressed(response, &request.headers)

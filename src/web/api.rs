@@ -1,0 +1,77 @@
+//! `/api/v1/directory`: what the page of a directory shows, as JSON. `docs/investigate.md` lists the fields.
+
+use hyper::StatusCode;
+use serde_json::{Map, Value, json};
+
+use super::response::{self, Response};
+use super::visit::{Refusal, Visit};
+use crate::census::Totals;
+use crate::view::{Cause, Children, Figure};
+
+type Object = Map<String, Value>;
+
+const USERS: usize = 100;
+
+pub fn directory(visit: Visit<'_>, children: &Children) -> Response {
+    let (census, served) = (visit.census(), visit.served);
+    let checkpoint = object([
+        ("transaction_id", json!(census.origin().image.map(|image| image.transaction_id))),
+        ("timestamp_seconds", json!(served.time)),
+    ]);
+    let baselines = object(served.growth.iter().map(|growth| (growth.window.name(), json!(growth.since.time))));
+    let users = visit.users();
+    let largest_users = users.iter().take(USERS).map(|&(user, tally)| {
+        object([("user", json!(user))].into_iter().chain(figures(&Figure::OF_SHARES, tally.into())))
+    });
+    let jumps = visit.jumps().map(|(window, jump)| {
+        let path = visit.to(jump.directory).path();
+        json!({"path": path, "window": window.name(), "user": jump.user, "small_files": jump.files})
+    });
+
+    let mut answer = object([
+        ("nameservice", json!(visit.status.nameservice)),
+        ("checkpoint", checkpoint.into()),
+        ("baseline_timestamp_seconds", baselines.into()),
+        ("small_file_limit_bytes", json!(census.config().small_file_limit.0)),
+    ]);
+    answer.extend(subtree(visit));
+    answer.extend(object([
+        ("remedy", json!(Cause::of(census, visit.directory).map(Cause::remedy))),
+        ("own", object(figures(&Figure::OF_SHARES, census.own_tally(visit.directory).into())).into()),
+        ("jumps", jumps.collect()),
+        ("users_total", json!(users.len())),
+        ("users", largest_users.collect()),
+        ("children_total", json!(children.total)),
+        ("page", json!(visit.paging.page)),
+        ("pages", json!(visit.paging.pages(children.total))),
+        ("children", children.shown.iter().map(|&child| subtree(visit.to(child))).collect()),
+    ]));
+    respond(StatusCode::OK, &answer.into())
+}
+
+pub fn refusal(refusal: &Refusal<'_>) -> Response {
+    respond(refusal.code, &json!({"error": refusal.message}))
+}
+
+fn subtree(visit: Visit<'_>) -> Object {
+    let (census, directory) = (visit.census(), visit.directory);
+    let names = [("path", json!(visit.path())), ("name", json!(visit.tree().name(directory)))];
+    let remarks = [
+        ("growth", object(visit.growth().map(|(window, files)| (window.name(), json!(files)))).into()),
+        ("cause", json!(Cause::of(census, directory).map(Cause::name))),
+    ];
+    object(names.into_iter().chain(figures(&Figure::OF_SUBTREES, census.totals(directory))).chain(remarks))
+}
+
+fn figures(figures: &[Figure], totals: Totals) -> impl Iterator<Item = (&'static str, Value)> {
+    figures.iter().map(move |figure| (figure.name, json!((figure.of)(&totals))))
+}
+
+/// What is unknown is left out, as in the metrics.
+fn object(fields: impl IntoIterator<Item = (&'static str, Value)>) -> Object {
+    fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+fn respond(code: StatusCode, answer: &Value) -> Response {
+    response::private(code, "application/json", format!("{answer}\n"))
+}
