@@ -1,13 +1,15 @@
 //! Gathers samples by family, since each family must be written in one piece.
 
 use std::fmt;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, MetricEncoder, NoLabelSet};
 use prometheus_client::metrics::MetricType;
 
-pub type Labels = Vec<(&'static str, String)>;
+/// Shared, because a scope has many samples and a scrape should not spend its time copying.
+type Labels = Arc<[(&'static str, Arc<str>)]>;
 
 /// One scrape's samples, in the order in which they were added.
 #[derive(Debug, Default)]
@@ -54,14 +56,14 @@ pub struct Scope<'a> {
 
 impl Families {
     pub fn scope(&mut self) -> Scope<'_> {
-        Scope { families: self, labels: Labels::new() }
+        Scope { families: self, labels: Labels::default() }
     }
 }
 
 impl Scope<'_> {
     /// A scope with more labels.
     pub fn with<const N: usize>(&mut self, labels: [(&'static str, &str); N]) -> Scope<'_> {
-        let more = labels.into_iter().map(|(name, value)| (name, value.to_owned()));
+        let more = labels.into_iter().map(|(name, value)| (name, value.into()));
         Scope { labels: self.labels.iter().cloned().chain(more).collect(), families: self.families }
     }
 
@@ -91,7 +93,7 @@ impl Collector for Families {
                 if labels.is_empty() {
                     value.encode(&mut family, counter.is_some())?;
                 } else {
-                    value.encode(&mut family.encode_family(labels)?, counter.is_some())?;
+                    value.encode(&mut family.encode_family(&&**labels)?, counter.is_some())?;
                 }
             }
         }

@@ -153,7 +153,7 @@ impl Dialect {
             line[found.get(0)?.end()..].strip_prefix(delimiter)?.split_str(delimiter).collect();
         // After the user and the group may come `-sp`, which is a number, and then `-ec`.
         let options = after_permission.get(2..)?;
-        let policy = options.iter().position(|field| field.iter().any(|byte| *byte == b'-'));
+        let policy = options.iter().position(|field| field.contains(&b'-'));
         let mut places = std::array::from_fn(Some);
         places[Column::ErasureCodingPolicy as usize] = policy.map(|place| Column::ErasureCodingPolicy as usize + place);
         Some(Self {

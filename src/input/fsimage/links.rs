@@ -125,7 +125,8 @@ impl Links {
         let mut is_visited = vec![false; self.standings.len()];
         (self.standings[0], is_visited[0]) = (Standing::Live(Slot::ROOT), true);
         let mut trail = Vec::new();
-        for mut slot in 0..self.standings.len() {
+        for start in 0..self.standings.len() {
+            let mut slot = start;
             while !std::mem::replace(&mut is_visited[slot], true) {
                 let link = std::mem::replace(&mut self.standings[slot], Standing::Lost);
                 trail.push((slot, link));

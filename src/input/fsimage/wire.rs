@@ -195,13 +195,21 @@ impl<'a> Message<'a> {
     #[inline]
     pub fn number(self, number: u64) -> Result<u64, Malformed> {
         let mut last = 0;
-        self.numbers(number, |value| Ok(last = value)).map(|()| last)
+        self.numbers(number, |value| {
+            last = value;
+            Ok(())
+        })?;
+        Ok(last)
     }
 
     /// A message or string, or an empty one if it is absent.
     pub fn message(self, number: u64) -> Result<Self, Malformed> {
         let mut last = Self::default();
-        self.messages(number, |message| Ok(last = message)).map(|()| last)
+        self.messages(number, |message| {
+            last = message;
+            Ok(())
+        })?;
+        Ok(last)
     }
 }
 
@@ -259,7 +267,11 @@ mod tests {
     fn repeated_numbers_may_be_packed_or_not() {
         let mut found = Vec::new();
         let message = Message::new(b"\x10\x01\x12\x03\x02\x96\x01\x18\x09\x10\x04");
-        message.numbers::<Malformed>(2, |number| Ok(found.push(number))).unwrap();
+        let keep = |number| {
+            found.push(number);
+            Ok::<_, Malformed>(())
+        };
+        message.numbers(2, keep).unwrap();
         assert_eq!(found, [1, 2, 150, 4]);
     }
 }
