@@ -7,18 +7,19 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use wait4::Wait4;
 
-use crate::inputs::Input::{self, Compressed, Lake, Lake20, Listing, Wide};
+use crate::inputs::Input::{self, Compressed, Lake, Listing, Wide};
 use crate::{Bench, PROGRAM, inputs, median};
 
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 const LAKE_2: Input = Lake(2, "mixed");
+const LAKE_20: Input = Lake(20, "mixed");
 
 /// A name, an input, the arguments in which `{}` is that input, and targets for the ratio and for MB.
 type Case = (&'static str, Input, &'static str, Option<f64>, Option<f64>);
 
 const QUICK: &str = "report {} --no-verify";
 const CASES: [Case; 24] = [
-    ("lake 20M", Lake20, QUICK, Some(0.42), Some(350.0)),
+    ("lake 20M", LAKE_20, QUICK, Some(0.42), Some(350.0)),
     ("lake 5M, flat", Lake(5, "flat"), QUICK, Some(0.7), Some(100.0)),
     ("lake 5M, bushy", Lake(5, "bushy"), QUICK, Some(2.0), Some(400.0)),
     ("lake 5M, zlib", Compressed("DefaultCodec", false), QUICK, Some(6.0), Some(150.0)),
@@ -26,7 +27,7 @@ const CASES: [Case; 24] = [
     ("lake 5M", Lake(5, "mixed"), QUICK, None, None),
     ("lake 10M", Lake(10, "mixed"), QUICK, None, None),
     ("lake 20M, wide", Wide, QUICK, None, None),
-    ("lake 20M", Lake20, "report {}", Some(1.3), Some(350.0)),
+    ("lake 20M", LAKE_20, "report {}", Some(1.3), Some(350.0)),
     ("lake 2M", LAKE_2, "report {}", Some(1.3), Some(350.0)),
     ("lake 5M, zlib sub-sections", Compressed("DefaultCodec", true), QUICK, None, None),
     ("lake 5M, gzip", Compressed("GzipCodec", false), QUICK, None, None),
@@ -34,14 +35,14 @@ const CASES: [Case; 24] = [
     ("lake 5M, LZ4", Compressed("Lz4Codec", false), QUICK, None, None),
     ("lake 5M, bzip2", Compressed("BZip2Codec", false), QUICK, None, None),
     ("listing 2M", Listing(&LAKE_2), "report {}", Some(2.0), Some(100.0)),
-    ("listing 20M", Listing(&Lake20), "report {}", Some(2.0), None),
+    ("listing 20M", Listing(&LAKE_20), "report {}", Some(2.0), None),
     ("lake 2M", LAKE_2, "list {} --all --format csv", Some(3.0), Some(100.0)),
     ("lake 2M", LAKE_2, "list {} --all --format json", None, None),
     ("lake 2M", LAKE_2, "list {} --all", None, None),
     ("listing 2M", Listing(&LAKE_2), "list {} --all --format csv", None, None),
-    ("lake 20M", Lake20, "list {} --all --format csv", None, None),
-    ("lake 20M", Lake20, "report {} --no-verify --top 0 --format csv", None, None),
-    ("lake 20M", Lake20, "diff {} {} --no-verify", None, None),
+    ("lake 20M", LAKE_20, "list {} --all --format csv", None, None),
+    ("lake 20M", LAKE_20, "report {} --no-verify --top 0 --format csv", None, None),
+    ("lake 20M", LAKE_20, "diff {} {} --no-verify", None, None),
 ];
 
 pub fn run(bench: &mut Bench) -> Result<()> {

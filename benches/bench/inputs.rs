@@ -14,8 +14,6 @@ const LATER_TIMES: [&str; 9] =
 /// Something to read.
 #[derive(Clone, Copy)]
 pub enum Input {
-    /// The first of [`series`].
-    Lake20,
     /// So many million inodes, of this shape.
     Lake(u32, &'static str),
     /// Five million inodes under this codec, with or without sub-sections.
@@ -30,7 +28,6 @@ impl Input {
     pub fn path(self) -> Result<PathBuf> {
         let seed = seed();
         let images = match self {
-            Self::Lake20 => series()?,
             Self::Lake(millions, shape) => play(
                 &format!("{shape}-{millions}m"),
                 millions,
