@@ -2,9 +2,6 @@
 
 use atoi::FromRadix10SignedChecked;
 
-/// From here on, a spreadsheet's general format rounds to six digits.
-const FIRST_ROUNDED: f64 = 1e11;
-
 /// `None` if it is no whole number, does not fit, or has lost digits.
 #[inline]
 pub fn parse<N: FromRadix10SignedChecked + TryFrom<i64>>(text: &[u8]) -> Option<N> {
@@ -21,7 +18,8 @@ fn parse_formatted(text: &str) -> Option<i64> {
     let plain: String = groups.clone().collect();
     let number: f64 = plain.parse().ok().filter(|_| groups.next().is_some() && groups.all(|group| group.len() == 3))?;
     let digits = plain.split(['e', 'E']).next()?.matches(char::is_numeric).count();
-    let is_exact = number.abs() < FIRST_ROUNDED.max(10f64.powi(digits as i32));
+    // `3E+07` may have been rounded, and so may whatever is past a float's 15 digits.
+    let is_exact = number.abs() < 10f64.powi(digits.min(15) as i32);
     // `1.000` is a thousand in much of the world.
     let is_ambiguous = plain.ends_with(".000");
     (is_exact && !is_ambiguous && number.fract() == 0.0).then_some(number as i64)
