@@ -1,17 +1,18 @@
 //! Whose files they are.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::ledger::Ledger;
 use super::{Census, Directory, Tally};
 
-/// A pair of user and group that owns at least one file.
+/// A pair of user and group that owns at least one file. Names are shared between pairs.
 #[derive(Clone, Debug)]
 pub struct Owner {
     /// The user's name.
-    pub user: String,
+    pub user: Arc<str>,
     /// The group's name.
-    pub group: String,
+    pub group: Arc<str>,
 }
 
 impl Census {
@@ -42,13 +43,13 @@ impl Census {
         let cells = self.ledger.cells(directory.index()..directory.index() + 1);
         cells
             .filter(move |cell| cell.new[cutoff] > 0)
-            .map(move |cell| (self.owners[cell.owner as usize].user.as_str(), cell.new[cutoff]))
+            .map(move |cell| (&*self.owners[cell.owner as usize].user, cell.new[cutoff]))
     }
 
     /// The same tree with the files of one user only.
     #[must_use]
     pub fn of_user(mut self, user: &str) -> Self {
-        let is_kept: Vec<bool> = self.owners.iter().map(|owner| owner.user == user).collect();
+        let is_kept: Vec<bool> = self.owners.iter().map(|owner| *owner.user == *user).collect();
         let mut ledger = Ledger::with_capacity(self.tree.all().len(), 0, false);
         for index in self.tree.span(Directory::ROOT) {
             let cells = self.ledger.cells(index..index + 1).filter(|cell| is_kept[cell.owner as usize]);

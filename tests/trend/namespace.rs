@@ -109,7 +109,7 @@ impl Exporter {
         counter.finish().unwrap();
         let origin = Origin { last_birth: namespace.last_id, image: None };
         let conclusion = Conclusion { origin, snapshot_roots: Vec::new(), departures: Vec::new() };
-        let owner = |OwnerKey(key)| Some(Owner { user: USERS[key as usize].to_owned(), group: String::new() });
+        let owner = |OwnerKey(key)| Some(Owner { user: USERS[key as usize].into(), group: "hadoop".into() });
         let (census, _) = builder.finish(conclusion, owner).unwrap();
         let growth = self.store.record(&comparison, &census);
         (census, growth)

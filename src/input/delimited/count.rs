@@ -1,7 +1,7 @@
 //! Rows to a census.
 
 use std::ops::ControlFlow;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
@@ -23,7 +23,7 @@ const POISONED: &str = "a panic in one thread ends the read";
 pub struct Numbering {
     /// By a hash of the path, which is wide enough never to collide and saves keeping the path.
     slots: Mutex<HashMap<u128, Slot>>,
-    names: Mutex<IndexSet<String>>,
+    names: Mutex<IndexSet<Arc<str>>>,
 }
 
 impl Numbering {
@@ -69,7 +69,7 @@ impl<'a> RowCounter<'a> {
         if let Some(&number) = self.names.get(name) {
             return number;
         }
-        let number = self.numbering.names.lock().expect(POISONED).insert_full(name_text(name).into_owned()).0 as u32;
+        let number = self.numbering.names.lock().expect(POISONED).insert_full(name_text(name).into()).0 as u32;
         self.names.insert(name.to_vec(), number);
         number
     }
