@@ -1,10 +1,10 @@
-"""Every shell script and Python file in the repository passes its linter."""
+"""Every shell script, Python file and Java file in the repository passes its linter."""
 
 import re
 
 import pytest
 
-from harness import ROOT, run
+from harness import HADOOP, ROOT, run
 
 
 def sources(suffix, interpreter):
@@ -31,3 +31,7 @@ def test_python_passes_ruff(command):
     files = sources(".py", "python3?")
     assert ROOT / "tests/system/harness.py" in files
     run("ruff", *command.split(), "--no-cache", "--config", ROOT / "tests/system/ruff.toml", *files, cwd=ROOT)
+
+
+def test_java_compiles_without_warnings():
+    run(HADOOP, "lint")
