@@ -51,7 +51,7 @@ impl Areas {
 
     /// The first area that holds `directory`.
     pub fn holding(&self, tree: &Tree, directory: Directory) -> Option<&Area> {
-        let holders = tree.lineage(directory).filter_map(|step| self.first_rooted_at.get(&step));
+        let holders = tree.ancestry(directory).filter_map(|step| self.first_rooted_at.get(&step));
         holders.min().map(|&first| &self.all[first])
     }
 

@@ -4,8 +4,8 @@ use std::thread;
 
 use foldhash::{HashMap, HashSet};
 
-use super::builder::{Builder, CensusError, Counts, OwnerKey, Slot};
-use super::{Areas, Census, Charge, Directory, NO_CUTOFFS, Origin, Owner, order};
+use super::builder::{Builder, CensusError, Gathered, OwnerKey, Slot};
+use super::{Areas, Census, Charge, Directory, NO_CUTOFFS, Origin, Owner, Renames, order};
 
 /// What a reader knows once it has seen everything.
 pub struct Conclusion {
@@ -13,8 +13,8 @@ pub struct Conclusion {
     pub origin: Origin,
     /// The directories in which snapshots are allowed.
     pub snapshot_roots: Vec<Slot>,
-    /// Pairs of a directory and a subtree that was renamed out of it while in a snapshot.
-    pub departures: Vec<(Slot, Slot)>,
+    /// What quotas are charged for renames under snapshots.
+    pub renames: Renames,
 }
 
 impl Builder {
@@ -24,9 +24,19 @@ impl Builder {
         conclusion: Conclusion,
         owner: impl Fn(OwnerKey) -> Option<Owner>,
     ) -> Result<(Census, Vec<Slot>), CensusError> {
-        let Conclusion { origin, snapshot_roots, departures } = conclusion;
-        let Counts { mut nodes, leaves, names, cells, further_cells, owners, size_classes, charges, quotas } =
-            self.counts.into_inner().expect("a panic in a counter ends the read");
+        let Conclusion { origin, snapshot_roots, renames } = conclusion;
+        let Gathered {
+            mut nodes,
+            leaves,
+            names,
+            cells,
+            further_cells,
+            owners,
+            size_classes,
+            charges,
+            mut quotas,
+            leaf_quotas,
+        } = self.gathered.into_inner().expect("a panic in a counter ends the read");
         let first_leaf = nodes.len();
         nodes.extend(leaves);
         let (places, slots) = order::number(&nodes)?;
@@ -50,13 +60,9 @@ impl Builder {
             return Err(CensusError::DirectoryMissing);
         }
 
-        let quotas: HashMap<Slot, _> = quotas
-            .into_iter()
-            .map(|(directory, quota)| (directory.unwrap_or_else(|leaf| Slot((first_leaf + leaf) as u32)), quota))
-            .collect();
-        let departed = departures.iter().flat_map(|(from, subtree)| [from, subtree]);
-        let wanted: HashSet<&Slot> =
-            quotas.keys().chain(charges.keys()).chain(&snapshot_roots).chain(departed).collect();
+        quotas.extend(leaf_quotas.into_iter().map(|(leaf, quota)| (Slot((first_leaf + leaf) as u32), quota)));
+        let wanted: HashSet<Slot> =
+            quotas.keys().chain(charges.keys()).chain(&snapshot_roots).copied().chain(renames.slots()).collect();
         let directories: HashMap<Slot, Directory> =
             slots.iter().copied().zip(tree.all()).filter(|(slot, _)| wanted.contains(slot)).collect();
         let directory = |slot: Slot| directories.get(&slot).copied();
@@ -76,13 +82,7 @@ impl Builder {
             snapshot_roots: snapshot_roots.iter().filter_map(|&slot| directory(slot)).collect(),
         };
         census.add_charges(charges.iter().filter_map(|(&slot, &charge)| Some((directory(slot)?, charge))).collect());
-        // HDFS goes on charging a renamed subtree to its old place until the snapshot is dropped.
-        let departed = departures.iter().filter_map(|&(from, subtree)| {
-            let subtree = directory(subtree)?;
-            let (names, raw_bytes) = (census.used_names(subtree), census.used_bytes(subtree)?);
-            Some((directory(from)?, Charge { names, raw_bytes, ..Charge::default() }))
-        });
-        census.add_charges(departed.collect());
+        census.add_charges(renames.charges(&census, directory));
         Ok((census, slots))
     }
 }

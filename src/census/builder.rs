@@ -59,11 +59,11 @@ pub enum CensusError {
 pub struct Builder {
     pub(super) config: Arc<Config>,
     pub(super) cutoffs: Cutoffs,
-    pub(super) counts: Mutex<Counts>,
+    pub(super) gathered: Mutex<Gathered>,
 }
 
 #[derive(Default)]
-pub(super) struct Counts {
+pub(super) struct Gathered {
     pub nodes: Vec<Node>,
     /// Directories that hold nothing, for which the reader had no slot.
     pub leaves: Vec<Node>,
@@ -75,8 +75,9 @@ pub(super) struct Counts {
     /// For each owner in turn, its files in each size class.
     pub size_classes: Vec<u32>,
     pub charges: HashMap<Slot, Charge>,
-    /// Each with its directory's slot or, for a leaf, its place in `leaves`.
-    pub quotas: Vec<(Result<Slot, usize>, Quota)>,
+    pub quotas: HashMap<Slot, Quota>,
+    /// By index in `leaves`.
+    pub leaf_quotas: Vec<(usize, Quota)>,
 }
 
 /// A directory's name and parent. The default is one not yet named.
@@ -118,10 +119,10 @@ impl AddAssign for Cell {
 impl Builder {
     /// `slots` is how many slots there are known to be; more may turn up.
     pub fn new(config: Arc<Config>, cutoffs: Cutoffs, slots: usize) -> Self {
-        let mut counts =
-            Counts { nodes: Vec::with_capacity(slots), cells: Vec::with_capacity(slots), ..Counts::default() };
-        counts.make_room(Slot::ROOT);
-        Self { config, cutoffs, counts: Mutex::new(counts) }
+        let mut gathered =
+            Gathered { nodes: Vec::with_capacity(slots), cells: Vec::with_capacity(slots), ..Gathered::default() };
+        gathered.make_room(Slot::ROOT);
+        Self { config, cutoffs, gathered: Mutex::new(gathered) }
     }
 
     /// A counter for one thread.
@@ -129,12 +130,12 @@ impl Builder {
         Counter::new(self)
     }
 
-    pub(super) fn lock(&self) -> MutexGuard<'_, Counts> {
-        self.counts.lock().expect("a panic in a counter ends the read")
+    pub(super) fn lock(&self) -> MutexGuard<'_, Gathered> {
+        self.gathered.lock().expect("a panic in a counter ends the read")
     }
 }
 
-impl Counts {
+impl Gathered {
     pub fn make_room(&mut self, slot: Slot) {
         if slot.index() >= self.nodes.len() {
             self.nodes.resize(slot.index() + 1, Node::default());
@@ -152,13 +153,17 @@ impl Counts {
         }
     }
 
-    pub fn add_node(&mut self, slot: Option<Slot>, node: Node) -> Result<(), CensusError> {
+    pub fn add_node(&mut self, slot: Option<Slot>, node: Node, quota: Quota) -> Result<(), CensusError> {
         self.make_room(node.parent);
         let Some(slot) = slot else {
+            self.leaf_quotas.extend(quota.is_set().then_some((self.leaves.len(), quota)));
             self.leaves.push(node);
             return Ok(());
         };
         self.make_room(slot);
+        if quota.is_set() {
+            self.quotas.insert(slot, quota);
+        }
         let earlier = std::mem::replace(&mut self.nodes[slot.index()], node);
         if earlier.is_named() { Err(CensusError::DirectoryTwice) } else { Ok(()) }
     }

@@ -1,4 +1,4 @@
-//! Counts files on one thread, and hands the sums to the [`Builder`] in bulk.
+//! Gathered files on one thread, and hands the sums to the [`Builder`] in bulk.
 
 use foldhash::HashMap;
 
@@ -53,7 +53,7 @@ impl<'a> Counter<'a> {
         }
     }
 
-    /// Counts a live file directly in `slot`.
+    /// Gathered a live file directly in `slot`.
     #[inline(always)]
     pub fn file(&mut self, slot: Slot, owner: OwnerKey, file: &File) {
         let place = slot.index() % OPEN_CELLS;
@@ -93,7 +93,7 @@ impl<'a> Counter<'a> {
     /// Sets the quota of the root, or of a directory that was named without it.
     pub fn quota(&mut self, slot: Slot, quota: Quota) {
         if quota.is_set() {
-            self.builder.lock().quotas.push((Ok(slot), quota));
+            self.builder.lock().quotas.insert(slot, quota);
         }
     }
 
@@ -104,22 +104,18 @@ impl<'a> Counter<'a> {
 
     /// Hands over what has piled up. Call it after each batch, to keep memory flat.
     pub fn flush(&mut self) -> Result<(), CensusError> {
-        let mut counts = self.builder.lock();
+        let mut gathered = self.builder.lock();
         for (slot, cell) in self.closed.drain(..) {
-            counts.add_cell(slot, cell);
+            gathered.add_cell(slot, cell);
         }
-        let offset = counts.names.len() as u32;
-        counts.names.extend([self.names.drain(..).as_str()]);
-        let directories = counts.nodes.len() + counts.leaves.len() + self.directories.len();
-        if counts.names.len() > (SPARE_NAME_BYTES + USUAL_NAME_BYTES * directories).min(u32::MAX as usize) {
+        let offset = gathered.names.len() as u32;
+        gathered.names.extend([self.names.drain(..).as_str()]);
+        let directories = gathered.nodes.len() + gathered.leaves.len() + self.directories.len();
+        if gathered.names.len() > (SPARE_NAME_BYTES + USUAL_NAME_BYTES * directories).min(u32::MAX as usize) {
             return Err(CensusError::NamesTooLong);
         }
         for (slot, node, quota) in self.directories.drain(..) {
-            if quota.is_set() {
-                let directory = slot.ok_or(counts.leaves.len());
-                counts.quotas.push((directory, quota));
-            }
-            counts.add_node(slot, Node { name_start: node.name_start + offset, ..node })?;
+            gathered.add_node(slot, Node { name_start: node.name_start + offset, ..node }, quota)?;
         }
         Ok(())
     }
@@ -129,14 +125,14 @@ impl<'a> Counter<'a> {
         let used = self.open.iter().filter(|open| open.cell.tally.files > 0);
         self.closed.extend(used.map(|open| (open.slot, open.cell)));
         self.flush()?;
-        let mut counts = self.builder.lock();
-        let length = counts.size_classes.len().max(self.size_classes.len());
-        counts.size_classes.resize(length, 0);
-        for (sum, files) in counts.size_classes.iter_mut().zip(self.size_classes) {
+        let mut gathered = self.builder.lock();
+        let length = gathered.size_classes.len().max(self.size_classes.len());
+        gathered.size_classes.resize(length, 0);
+        for (sum, files) in gathered.size_classes.iter_mut().zip(self.size_classes) {
             *sum += files;
         }
         for (slot, charge) in self.charges {
-            *counts.charges.entry(slot).or_default() += charge;
+            *gathered.charges.entry(slot).or_default() += charge;
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ mod ledger;
 mod name;
 mod order;
 mod owners;
+mod renames;
 mod tally;
 mod tree;
 mod usage;
@@ -25,6 +26,7 @@ use ledger::Ledger;
 pub use name::{name_text, path_text};
 pub use order::{MAX_DEPTH, MAX_PATH_BYTES};
 pub use owners::Owner;
+pub use renames::{Arrival, Departure, Renames};
 pub use tally::{File, Tally};
 pub use tree::{Directory, Tree};
 pub use usage::{Charge, Quota};
@@ -166,6 +168,6 @@ impl Census {
     pub fn is_partition(&self, directory: Directory) -> bool {
         let may_be = |step: Directory| self.tree.depth(step) > 1 && !self.areas.is_root(step);
         let is_named_so = |step: Directory| may_be(step) && self.config.partition_names.matches(self.tree.name(step));
-        may_be(directory) && self.tree.lineage(directory).any(is_named_so)
+        may_be(directory) && self.tree.ancestry(directory).any(is_named_so)
     }
 }

@@ -88,7 +88,7 @@ impl Tree {
     }
 
     /// `directory`, its parent, and so on up to the root.
-    pub fn lineage(&self, directory: Directory) -> impl Iterator<Item = Directory> {
+    pub fn ancestry(&self, directory: Directory) -> impl Iterator<Item = Directory> {
         iter::successors(Some(directory), |&below| self.parent(below))
     }
 
@@ -105,7 +105,7 @@ impl Tree {
 
     /// The absolute path, with no trailing slash but the root's.
     pub fn path(&self, directory: Directory) -> String {
-        let mut names: Vec<&str> = self.lineage(directory).map(|step| self.name(step)).collect();
+        let mut names: Vec<&str> = self.ancestry(directory).map(|step| self.name(step)).collect();
         names.reverse();
         if directory == Directory::ROOT { "/".to_owned() } else { names.join("/") }
     }
@@ -139,7 +139,7 @@ impl Tree {
         // The paths first differ in the names just below the closest common ancestor.
         let fork = |from: Directory, other: Directory| {
             let is_below_fork = |step: &Directory| self.contains(self.places[step.index()].parent, other);
-            let branch = self.lineage(from).find(is_below_fork).unwrap_or(from);
+            let branch = self.ancestry(from).find(is_below_fork).unwrap_or(from);
             self.name(branch).bytes().chain((branch != from).then_some(b'/'))
         };
         fork(a, b).cmp(fork(b, a))

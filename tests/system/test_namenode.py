@@ -47,6 +47,10 @@ CASES = {
     "rename-out-then-create": """
         files @/from/d/f%25d 3 100; mkdir @/to; limit @; limit @/from; limit @/to
         snapshot @/from s; mv @/from/d @/to/d; file @/to/d/new 7""",
+    "rename-then-grow": """
+        files @/from/d/f%25d 3 100; mkdir @/to; limit @; limit @/from; limit @/to; snapshot @ s1
+        file @/from/d/seen 5; snapshot @ s2; mv @/from/d @/to/d; files @/to/d/new/deep/f%25d 4 7
+        mkdir @/to/d/empty; snapshot @ s3; file @/to/d/new/late 9; file @/to/d/later 11""",
     "rename-then-delete": "files @/d/f%25d 3 100; limit @; snapshot @ s; mv @/d/f0 @/g; rm @/g",
     "setrep-down": "file @/f 100 3; limit @; snapshot @ s; setrep @/f 1",
     "setrep-up": "file @/f 100 2; limit @; snapshot @ s; setrep @/f 5",
@@ -63,14 +67,6 @@ CASES = {
     "open-erasure-coded": "ec @ XOR-2-1-1024k; limit @",
     "snapshot-appended": "mkdir @; limit @",
     "snapshot-truncated": "mkdir @; limit @",
-}
-# The difference that docs/metrics.md describes: a directory renamed under a snapshot is charged to
-# its old place with what it has gained since, which here is one file of 7 bytes at replication 3.
-OVERCHARGED = {
-    "/rename-then-create",
-    "/create-then-rename",
-    "/rename-out-then-create",
-    "/rename-out-then-create/from",
 }
 
 
@@ -172,7 +168,4 @@ def test_exactly_the_directories_with_a_quota_are_served(figures):
 @pytest.mark.parametrize("case", CASES)
 def test_quota_use_equals_the_namenodes(figures, case):
     served, counted = ({path: side[path] for path in quota_paths(case)} for side in figures)
-    for path in OVERCHARGED & served.keys():
-        used = served[path]
-        served[path] = used | {"used_names": used["used_names"] - 1, "used_bytes": used["used_bytes"] - 21}
     assert served == counted

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hdfs_smallfiles_exporter::census::{Builder, Census, Conclusion, File, Origin, Owner, OwnerKey, Quota, Slot};
+use hdfs_smallfiles_exporter::census::{
+    Builder, Census, Conclusion, File, Origin, Owner, OwnerKey, Quota, Renames, Slot,
+};
 use hdfs_smallfiles_exporter::config::Config;
 use hdfs_smallfiles_exporter::store::{Lineage, Store};
 use hdfs_smallfiles_exporter::trend::{Growth, Mark};
@@ -108,7 +110,7 @@ impl Exporter {
         }
         counter.finish().unwrap();
         let origin = Origin { last_birth: namespace.last_id, image: None };
-        let conclusion = Conclusion { origin, snapshot_roots: Vec::new(), departures: Vec::new() };
+        let conclusion = Conclusion { origin, snapshot_roots: Vec::new(), renames: Renames::default() };
         let owner = |OwnerKey(key)| Some(Owner { user: USERS[key as usize].into(), group: "hadoop".into() });
         let (census, _) = builder.finish(conclusion, owner).unwrap();
         let growth = self.store.record(&comparison, &census);

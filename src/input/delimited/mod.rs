@@ -21,7 +21,7 @@ use foldhash::HashSet;
 use super::fault::{Fault, Reason};
 use super::feed::{Batch, Feed, Stream};
 use super::{FileFilter, FileSink, ReadOptions, sniff};
-use crate::census::{Builder, Census, CensusError, Conclusion, Origin};
+use crate::census::{Builder, Census, CensusError, Conclusion, Origin, Renames};
 use count::{Numbering, RowCounter};
 use dates::Spellings;
 use dialect::{Column, Dialect};
@@ -42,8 +42,10 @@ pub struct Listing {
     dialect: Dialect,
     spellings: Spellings,
     zone_offset: i64,
-    /// Modification times after this one are in the future.
-    future: i64,
+    /// When it was written, in seconds since 1970.
+    written: u64,
+    /// How far its times may be out, for want of the exact zone.
+    doubt: i64,
     /// The groups of the first rows.
     groups: HashSet<Vec<u8>>,
 }
@@ -102,7 +104,8 @@ impl Listing {
             dialect,
             spellings,
             zone_offset: zone_offset.unwrap_or(0),
-            future: written.as_secs().cast_signed() + doubt,
+            written: written.as_secs(),
+            doubt,
             groups,
         })
     }
@@ -110,10 +113,11 @@ impl Listing {
     pub fn count(self, options: &ReadOptions, threads: usize) -> Result<Census, Fault> {
         let builder = Builder::new(options.config.clone(), options.cutoffs, 0);
         let numbering = Numbering::default();
-        let future = self.future;
+        let (written, future) = (self.written, self.written.cast_signed() + self.doubt);
         let last_births = self.read(options, threads, || RowCounter::new(builder.counter(), &numbering, future))?;
-        let origin = Origin { last_birth: last_births.into_iter().max().unwrap_or(0), image: None };
-        let conclusion = Conclusion { origin, snapshot_roots: Vec::new(), departures: Vec::new() };
+        // A cut-off ahead of the clock would hide whatever is written until then.
+        let origin = Origin { last_birth: last_births.into_iter().max().unwrap_or(0).min(written), image: None };
+        let conclusion = Conclusion { origin, snapshot_roots: Vec::new(), renames: Renames::default() };
         Ok(builder.finish(conclusion, |key| numbering.owner(key))?.0)
     }
 

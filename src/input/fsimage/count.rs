@@ -5,7 +5,9 @@ use super::links::Standing;
 use super::records::in_batches;
 use super::wire::Message;
 use super::{Image, ROOT_ID, Survey};
-use crate::census::{Builder, Charge, Conclusion, Counter, File, ImageFacts, Origin, Slot};
+use crate::census::{
+    Arrival, Builder, Charge, Conclusion, Counter, Departure, File, ImageFacts, Origin, Renames, Slot,
+};
 use crate::input::ReadOptions;
 use crate::input::fault::Fault;
 
@@ -16,7 +18,7 @@ struct Findings {
     lost: u64,
     open_files: u64,
     held_files: u64,
-    departures: Vec<(Slot, Slot)>,
+    renames: Renames,
 }
 
 /// One thread of the pass.
@@ -74,10 +76,15 @@ impl Image {
             open_files: sum(|found| found.open_files),
             snapshot_only_files: sum(|found| found.held_files),
         };
+        let mut renames = Renames::default();
+        for found in findings {
+            renames.departures.extend(found.renames.departures);
+            renames.arrivals.extend(found.renames.arrivals);
+        }
         let conclusion = Conclusion {
             origin: Origin { last_birth: self.header.last_inode_id, image: Some(facts) },
             snapshot_roots: survey.links.snapshot_roots.clone(),
-            departures: findings.into_iter().flat_map(|found| found.departures).collect(),
+            renames,
         };
         Ok((builder, conclusion))
     }
@@ -90,6 +97,7 @@ impl Image {
 impl Pass<'_> {
     #[inline(always)]
     fn count(&mut self, inode: &Inode<'_>, standing: Standing, slot: Option<Slot>) -> Result<(), Fault> {
+        let has_arrived = |parent| self.survey.renames.arrival(parent, inode.name).is_some();
         let is_unusual = match (inode.kind, standing, slot) {
             (Kind::File, Standing::Live(parent), None) => {
                 let file = FileRecord::decode(inode.body)?;
@@ -100,15 +108,15 @@ impl Pass<'_> {
                     file.owner,
                     &File { bytes: file.bytes, raw_bytes, blocks: file.blocks, birth: inode.id },
                 );
-                file.is_open || history.is_some()
+                file.is_open || history.is_some() || has_arrived(parent)
             }
             (Kind::Directory, Standing::Live(parent), _) if inode.id != ROOT_ID => {
                 self.counter.directory(slot, parent, inode.name, inode.quota()?)?;
-                false
+                has_arrived(parent)
             }
             _ => true,
         };
-        if is_unusual || self.survey.links.departures.contains_key(&inode.id) {
+        if is_unusual || !self.survey.renames.departures(inode.id).is_empty() {
             self.charge(inode, standing, slot)?;
         }
         Ok(())
@@ -117,7 +125,7 @@ impl Pass<'_> {
     /// Accounts for all that the tallies of live files and directories leave out.
     #[cold]
     fn charge(&mut self, inode: &Inode<'_>, standing: Standing, slot: Option<Slot>) -> Result<(), Fault> {
-        let Survey { policies, snapshots, links, .. } = self.survey;
+        let Survey { policies, snapshots, renames, .. } = self.survey;
         let is_file = inode.kind == Kind::File;
         if slot.is_some() && inode.kind != Kind::Directory {
             return Err(Fault::corrupt(format_args!("inode {} has children but is not a directory", inode.id)));
@@ -135,6 +143,8 @@ impl Pass<'_> {
                 let raw_bytes = quota_bytes.saturating_sub(policies.raw_bytes(&file, history)?.unwrap_or(0));
                 let symlinks = u64::from(inode.kind == Kind::Symlink);
                 self.counter.charge(parent, Charge { symlinks, raw_bytes, ..Charge::default() });
+                let arrival = |snapshot| Arrival { parent, subtree: slot, raw_bytes: quota_bytes, snapshot };
+                self.findings.renames.arrivals.extend(renames.arrival(parent, inode.name).map(arrival));
             }
             Standing::Held(home) => {
                 self.findings.held_files += u64::from(is_file);
@@ -143,10 +153,12 @@ impl Pass<'_> {
             }
             Standing::Lost => self.findings.lost += 1,
         }
-        for &former in links.departures.get(&inode.id).into_iter().flatten() {
+        for &(from, snapshot) in renames.departures(inode.id) {
             match (standing, slot) {
-                (Standing::Live(_), Some(subtree)) => self.findings.departures.push((former, subtree)),
-                _ => self.counter.charge(former, Charge { names: 1, raw_bytes: quota_bytes, ..Charge::default() }),
+                (Standing::Live(_), Some(subtree)) => {
+                    self.findings.renames.departures.push(Departure { from, subtree, snapshot })
+                }
+                _ => self.counter.charge(from, Charge { names: 1, raw_bytes: quota_bytes, ..Charge::default() }),
             }
         }
         Ok(())

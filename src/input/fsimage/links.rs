@@ -7,9 +7,9 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::ROOT_ID;
-use super::children::Children;
 use super::id_map::{Finder, IdMap};
-use super::snapshots::Snapshots;
+use super::membership::Membership;
+use super::snapshots::{Removal, Snapshots};
 use crate::census::Slot;
 use crate::input::fault::Fault;
 use crate::input::feed::in_parallel;
@@ -33,13 +33,13 @@ pub struct Links {
     /// By slot. Until [`Self::settle`] has run, each names the directory directly above.
     standings: Vec<Standing>,
     pub snapshot_roots: Vec<Slot>,
-    /// For an inode renamed while in a snapshot, the live directories that are still charged for it.
-    pub departures: HashMap<u64, Vec<Slot>>,
+    /// The removed inodes that have a place elsewhere, each with the live directory still charged.
+    pub renamed: Vec<(Slot, Removal)>,
 }
 
 impl Links {
-    pub fn new(children: Children, snapshots: &Snapshots, threads: usize) -> Result<Self, Fault> {
-        let Children { parents, directories } = children;
+    pub fn new(membership: Membership, snapshots: &Snapshots, threads: usize) -> Result<Self, Fault> {
+        let Membership { parents, directories } = membership;
         if parents.position(ROOT_ID).is_some() {
             return Err(Fault::corrupt("the root is inside another directory"));
         }
@@ -52,7 +52,7 @@ impl Links {
             orphans: HashMap::default(),
             standings: Vec::with_capacity(directories.len()),
             snapshot_roots: Vec::new(),
-            departures: HashMap::default(),
+            renamed: Vec::new(),
         };
         for (slot, (id, position)) in directories.into_iter().zip(positions.into_iter().flatten()).enumerate() {
             if links.slot_at(id, position).index() != slot {
@@ -60,13 +60,18 @@ impl Links {
             }
         }
         links.snapshot_roots = snapshots.roots.iter().map(|&root| links.slot_of(root)).collect();
-        let removed: Vec<_> =
-            snapshots.removed.iter().map(|&(directory, inode)| (links.slot_of(directory), inode)).collect();
-        let renamed: Vec<_> = removed.into_iter().filter(|&(directory, inode)| !links.hold(inode, directory)).collect();
+        // First, so that a deleted directory has its slot by the time that it is held.
+        let formers: Vec<Slot> = snapshots.removed.iter().map(|removal| links.slot_of(removal.directory)).collect();
+        let mut renamed = Vec::new();
+        for (former, &removal) in formers.into_iter().zip(&snapshots.removed) {
+            if !links.try_to_hold(removal.inode, former) {
+                renamed.push((former, removal));
+            }
+        }
         links.settle();
-        for (directory, inode) in renamed {
-            if let Standing::Live(home) | Standing::Held(home) = links.standing_in(directory) {
-                links.departures.entry(inode).or_default().push(home);
+        for (former, removal) in renamed {
+            if let Standing::Live(home) | Standing::Held(home) = links.standing_in(former) {
+                links.renamed.push((home, removal));
             }
         }
         Ok(links)
@@ -74,6 +79,14 @@ impl Links {
 
     pub fn slots(&self) -> usize {
         self.standings.len()
+    }
+
+    /// A directory and those above it, short of the root, for as long as they are live.
+    pub fn live_ancestry(&self, directory: Slot) -> impl Iterator<Item = Slot> {
+        std::iter::successors(Some(directory), |below| match self.standings[below.index()] {
+            Standing::Live(parent) if parent != Slot::ROOT => Some(parent),
+            _ => None,
+        })
     }
 
     pub fn locator(&self) -> Locator<'_> {
@@ -99,7 +112,7 @@ impl Links {
     }
 
     /// Hangs an inode that has no other place from the directory that it was deleted from.
-    fn hold(&mut self, inode: u64, directory: Slot) -> bool {
+    fn try_to_hold(&mut self, inode: u64, directory: Slot) -> bool {
         if self.parents.position(inode).is_some() {
             return false;
         }

@@ -3,7 +3,6 @@
 //! An inode's record does not name its parent. So the small sections and INODE_DIR are surveyed
 //! first, and then INODE, which is most of the file, streams past once.
 
-mod children;
 mod codec;
 mod container;
 mod count;
@@ -11,7 +10,9 @@ mod id_map;
 mod inode;
 mod links;
 mod list;
+mod membership;
 mod records;
+mod renames;
 mod snapshots;
 mod space;
 mod strings;
@@ -25,10 +26,11 @@ use super::ReadOptions;
 use super::fault::Fault;
 use super::feed::Stream;
 use crate::census::Census;
-use children::Children;
 use container::Container;
 use links::Links;
+use membership::Membership;
 use records::Records;
+use renames::RenameIndex;
 use snapshots::Snapshots;
 use space::Policies;
 use strings::StringTable;
@@ -64,6 +66,7 @@ struct Survey {
     policies: Policies,
     snapshots: Snapshots,
     links: Links,
+    renames: RenameIndex,
 }
 
 impl Image {
@@ -114,10 +117,10 @@ impl Image {
         let strings = container.read("STRING_TABLE", StringTable::read)?;
         let policies = container.read("ERASURE_CODING", Policies::read)?;
         let snapshots = Snapshots::read(container, self.inodes)?;
-        let links = Children::read(container, &snapshots.references, self.inodes, threads, &options.progress)
-            .and_then(|children| Links::new(children, &snapshots, threads))
+        let links = Membership::read(container, &snapshots.references, self.inodes, threads, &options.progress)
+            .and_then(|membership| Links::new(membership, &snapshots, threads))
             .map_err(|fault| fault.at("section INODE_DIR"))?;
-        Ok(Survey { strings, policies, snapshots, links })
+        Ok(Survey { renames: RenameIndex::new(&links, &snapshots), strings, policies, snapshots, links })
     }
 
     /// The INODE section without its header.

@@ -1,6 +1,7 @@
 //! The SNAPSHOT, SNAPSHOT_DIFF and INODE_REFERENCE sections: what snapshots keep, and where.
 
 use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Budget;
 use super::container::Container;
@@ -17,9 +18,25 @@ pub struct Snapshots {
     pub references: References,
     /// The directories in which snapshots are allowed.
     pub roots: Vec<u64>,
-    /// Pairs of a directory and an inode that was deleted or renamed from it while in a snapshot.
-    pub removed: Vec<(u64, u64)>,
+    pub removed: Vec<Removal>,
+    /// Kept only if anything has been renamed.
+    pub created: Vec<Creation>,
     pub files: HashMap<u64, FileHistory>,
+}
+
+/// An inode that was deleted or renamed from a directory after a snapshot had seen it there.
+#[derive(Clone, Copy)]
+pub struct Removal {
+    pub directory: u64,
+    pub inode: u64,
+    pub snapshot: u64,
+}
+
+/// A child that a directory gained after a snapshot. Only its name is recorded.
+pub struct Creation {
+    pub directory: u64,
+    pub name_hash: u64,
+    pub snapshot: u64,
 }
 
 /// The inode that each reference stands for. A rename under a snapshot leaves two references.
@@ -91,10 +108,18 @@ impl Snapshots {
         budget: &mut Budget,
     ) -> Result<(), Fault> {
         let diff = records.expect()?;
-        let mut remove = |inode: u64| budget.spend().map(|()| self.removed.push((directory, inode)));
+        let snapshot = diff.number(1)?;
+        let mut remove =
+            |inode: u64| budget.spend().map(|()| self.removed.push(Removal { directory, inode, snapshot }));
         diff.numbers(7, &mut remove)?;
         diff.numbers(8, |position| remove(self.references.inode(position)?))?;
-        let created = diff.number(6)?;
-        (0..created).try_for_each(|_| records.expect().map(drop))
+        for _ in 0..diff.number(6)? {
+            let name_hash = xxh3_64(records.expect()?.message(1)?.bytes());
+            if !self.references.0.is_empty() {
+                budget.spend()?;
+                self.created.push(Creation { directory, name_hash, snapshot });
+            }
+        }
+        Ok(())
     }
 }

@@ -12,21 +12,21 @@ use crate::census::Slot;
 use crate::input::fault::Fault;
 
 /// Every directory that has children gets a slot.
-pub struct Children {
+pub struct Membership {
     /// The slot of each child's directory.
     pub parents: IdMap,
     /// The inode id of each slot.
     pub directories: Vec<u64>,
 }
 
-/// One thread's share. Its slots count from 1 until the shares are joined; the root's is always 0.
+/// One thread's portion. Its slots count from 1 until the portions are joined; the root's is always 0.
 #[derive(Default)]
-struct Share {
+struct Portion {
     entries: Entries,
     directories: Vec<u64>,
 }
 
-impl Children {
+impl Membership {
     pub fn read(
         container: &Container,
         references: &References,
@@ -34,22 +34,22 @@ impl Children {
         threads: usize,
         progress: &ProgressBar,
     ) -> Result<Self, Fault> {
-        let (shares, _) = in_batches(container.streams("INODE_DIR", progress)?, threads, |batches| {
-            let mut share = Share::default();
+        let (portions, _) = in_batches(container.streams("INODE_DIR", progress)?, threads, |batches| {
+            let mut portion = Portion::default();
             // Each inode can be a child once and a parent once.
             let mut budget = Budget::new(inodes * 2);
             while let Some(batch) = batches.next()? {
                 let mut records = Message::new(batch.bytes);
                 while !records.is_empty() {
-                    share.add(records.delimited()?, references, &mut budget)?;
+                    portion.add(records.delimited()?, references, &mut budget)?;
                 }
             }
-            Ok(share)
+            Ok(portion)
         })?;
 
         let mut directories = vec![ROOT_ID];
         let mut parts = Vec::new();
-        for Share { mut entries, directories: own } in shares {
+        for Portion { mut entries, directories: own } in portions {
             let before = directories.len() as u32 - 1;
             entries.change_values(|slot| if slot == Slot::ROOT.0 { slot } else { before + slot });
             directories.extend(own);
@@ -61,7 +61,7 @@ impl Children {
     }
 }
 
-impl Share {
+impl Portion {
     #[inline]
     fn add(&mut self, entry: Message<'_>, references: &References, budget: &mut Budget) -> Result<(), Fault> {
         let slot = match entry.number(1)? {
