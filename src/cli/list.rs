@@ -1,8 +1,8 @@
 //! `list`: the files themselves.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Once, OnceLock};
 
 use anyhow::ensure;
@@ -46,8 +46,8 @@ impl List {
         let mut options = counting.load()?;
         let input = Input::open(&self.input)?;
         let file = input.path().to_owned();
-        // The bar would be drawn in among the rows.
-        if !io::stdout().is_terminal() {
+        // Anywhere else, the rows may end up on the terminal with the bar.
+        if Path::new("/dev/stdout").is_file() {
             options = with_progress(&options, &input);
         }
         let max_bytes = if self.all { u64::MAX } else { options.config.small_file_limit.0 };

@@ -165,7 +165,7 @@ impl Overview<'_> {
         let tree = self.census.tree();
         let stops: HashSet<Directory> = shown.iter().copied().chain([self.under]).collect();
         let hangs_from_trunk =
-            |directory: Directory| tree.lineage(directory).skip(1).find(|step| stops.contains(step)) == Some(trunk);
+            |directory: Directory| tree.ancestry(directory).skip(1).find(|step| stops.contains(step)) == Some(trunk);
         let mut branches = shown.iter().copied().filter(|&directory| hangs_from_trunk(directory)).peekable();
         while let Some(directory) = branches.next() {
             let (twig, stem) = if branches.peek().is_some() { ("├ ", "│ ") } else { ("└ ", "  ") };

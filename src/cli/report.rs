@@ -91,6 +91,12 @@ impl Report {
         let under = census.tree().find(self.under.path()).ok_or_else(|| self.under.not_found(&file))?;
         if let Some(user) = &self.user {
             census = census.of_user(user);
+            if census.tally(Directory::ROOT).files == 0 {
+                tracing::warn!(user, "this user owns no file");
+            }
+        }
+        if self.depth.is_some_and(|depth| depth < census.tree().depth(under)) {
+            tracing::warn!("--depth counts from /, and the directory of --under is deeper than that");
         }
         if is_overview {
             return Ok(output::print(
@@ -131,19 +137,25 @@ impl Report {
         })
     }
 
+    /// As many as fit a terminal of 80 columns beside a path and a cause.
+    fn table_figures(&self) -> [&'static str; 3] {
+        let third = if self.by == Some(By::Reclaimable) { Figure::RECLAIMABLE_OBJECTS } else { Figure::BYTES };
+        [Figure::SMALL_FILES.name, Figure::FILES.name, third.name]
+    }
+
     fn print<'a>(&self, columns: &Columns, rows: impl Iterator<Item = Row<'a>>) -> io::Result<()> {
         let is_table = self.format == Format::Table;
-        // A table leaves out two figures, so as to fit a terminal.
-        let is_left_out = |figure: &Figure| {
-            is_table && [Figure::RAW_BYTES.name, Figure::SMALL_FILE_BYTES.name].contains(&figure.name)
-        };
+        let is_left_out = |figure: &Figure| is_table && !self.table_figures().contains(&figure.name);
+        // Directories have no place in one user's files.
+        let is_known = |figure: &Figure| self.user.is_none() || figure.name != Figure::DIRECTORIES.name;
         let figures = || columns.figures.iter().filter(|figure| !is_left_out(figure));
         let names: Vec<&str> =
             [columns.key].into_iter().chain(figures().map(|figure| figure.name)).chain(columns.remark).collect();
         let rows = rows.take(self.limit.rows()).map(|Row { key, totals, remark }| {
             let figures = figures().map(|figure| {
                 (figure.of)(&totals)
-                    .map_or(Cell::Absent, if figure.name.ends_with("bytes") { Cell::Bytes } else { Cell::Count })
+                    .filter(|_| is_known(figure))
+                    .map_or(Cell::Absent, if figure.is_in_bytes() { Cell::Bytes } else { Cell::Count })
             });
             let remark = remark.map_or(Cell::Absent, |(name, title)| if is_table { title } else { name }.into());
             [key].into_iter().chain(figures).chain(columns.remark.map(|_| remark)).collect()

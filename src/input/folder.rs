@@ -27,7 +27,7 @@ impl Stamp {
     }
 
     /// Unlike `==`, this overlooks a rename, a link or a deletion, which leave the bytes alone.
-    pub(super) fn has_contents_of(self, other: Self) -> bool {
+    pub fn has_contents_of(self, other: Self) -> bool {
         (self.modified, self.bytes) == (other.modified, other.bytes)
     }
 }

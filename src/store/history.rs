@@ -25,6 +25,11 @@ impl Comparison {
 impl Store {
     /// Loads a baseline for each window, passing over any that turns out to be unreadable.
     pub fn comparison(&mut self, lineage: Lineage, now: Mark) -> Comparison {
+        // A file that could not be read last time gets another chance.
+        if self.folder.is_locked() {
+            self.scan();
+        }
+        self.abandon_unless_known(lineage, now.sequence);
         let mut baselines: Vec<Baseline> = Vec::new();
         let windows = Window::ALL.map(|window| {
             loop {
@@ -64,13 +69,24 @@ impl Store {
         Window::ALL.into_iter().zip(windows).filter_map(measure).collect()
     }
 
-    /// After a restore or a failover, forgets the checkpoints of the history that was abandoned:
-    /// those above `sequence`, if all are older than the file that has it.
-    pub fn roll_back(&mut self, lineage: Lineage, sequence: u64, modified: i64) {
-        let mut above = self.marks(lineage);
-        above.retain(|mark| mark.sequence > sequence);
-        if above.iter().all(|mark| mark.time <= modified) {
-            above.iter().for_each(|mark| self.remove(lineage, mark.sequence));
+    /// Call it before recording a checkpoint whose file has this modification time. If all the
+    /// baselines above it are older than that, their history has been given up, as in a restore.
+    ///
+    /// A checkpoint that has been seen before proves nothing yet, since the whole folder may be being
+    /// copied again. Then they go only if the next one turns out to be new.
+    pub fn note_going_back(&mut self, lineage: Lineage, sequence: u64, modified: i64) {
+        let marks = self.marks(lineage);
+        let is_restore = marks.iter().all(|mark| mark.sequence <= sequence || mark.time <= modified);
+        self.restored = is_restore.then_some((lineage, sequence));
+        self.abandon_unless_known(lineage, sequence);
+    }
+
+    fn abandon_unless_known(&mut self, lineage: Lineage, sequence: u64) {
+        let marks = self.marks(lineage);
+        if let Some((_, restored)) = self.restored.filter(|(restored, _)| *restored == lineage)
+            && marks.iter().all(|mark| mark.sequence != sequence)
+        {
+            marks.iter().filter(|mark| mark.sequence > restored).for_each(|mark| self.remove(lineage, mark.sequence));
         }
     }
 

@@ -32,6 +32,8 @@ pub struct Store {
     unreadable: BTreeSet<PathBuf>,
     /// Why the folder cannot be written.
     trouble: Option<String>,
+    /// The checkpoint last gone back to, above which the baselines are in doubt.
+    restored: Option<(Lineage, u64)>,
 }
 
 struct Entry {
@@ -43,8 +45,13 @@ struct Entry {
 impl Store {
     /// Never fails: see [`Self::is_writable`].
     pub fn open(folder: PathBuf) -> Self {
-        let mut store =
-            Self { folder: Folder::new(folder), entries: BTreeMap::new(), unreadable: BTreeSet::new(), trouble: None };
+        let mut store = Self {
+            folder: Folder::new(folder),
+            entries: BTreeMap::new(),
+            unreadable: BTreeSet::new(),
+            trouble: None,
+            restored: None,
+        };
         store.sync();
         if !store.folder.is_locked() {
             store.scan();
@@ -95,7 +102,7 @@ impl Store {
         self.sync();
     }
 
-    /// Forgets a baseline that can no longer be read.
+    /// Forgets a baseline that cannot be read, until the next scan.
     fn load(&mut self, lineage: Lineage, sequence: u64) -> Option<Baseline> {
         let file = self.file(lineage, sequence);
         let loaded = match &self.entries.get(&(lineage, sequence))?.unsaved {
@@ -145,10 +152,14 @@ impl Store {
         Ok(())
     }
 
+    /// Adopts the files that have no entry yet.
     fn scan(&mut self) {
-        for file in self.folder.files() {
-            if let Err(error) = self.adopt(&file) {
-                self.skip(&file, &error);
+        let known: BTreeSet<PathBuf> =
+            self.entries.keys().map(|&(lineage, sequence)| self.file(lineage, sequence)).collect();
+        for file in self.folder.files().filter(|file| !known.contains(file)) {
+            match self.adopt(&file) {
+                Ok(()) => _ = self.unreadable.remove(&file),
+                Err(error) => self.skip(&file, &error),
             }
         }
     }
@@ -161,7 +172,7 @@ impl Store {
         }
         // The process that has the folder may remove the file at any time.
         let unsaved = (!self.folder.is_locked()).then_some(bytes);
-        self.entries.entry((lineage, mark.sequence)).or_insert(Entry { mark, unsaved });
+        self.entries.insert((lineage, mark.sequence), Entry { mark, unsaved });
         Ok(())
     }
 

@@ -67,4 +67,9 @@ impl Figure {
         Self::DIRECTORIES,
         Self::RECLAIMABLE_OBJECTS,
     ];
+
+    /// Whether it is a size, which by Prometheus's convention its name tells.
+    pub fn is_in_bytes(&self) -> bool {
+        self.name.ends_with("bytes")
+    }
 }

@@ -78,7 +78,7 @@ impl Chosen<'_> {
     fn extend<T>(&mut self, wanted: impl IntoIterator<Item = (Directory, T)>) {
         for (directory, _) in wanted {
             let missing: Vec<_> =
-                self.tree.lineage(directory).take_while(|step| !self.members.contains(step)).collect();
+                self.tree.ancestry(directory).take_while(|step| !self.members.contains(step)).collect();
             if self.members.len() + missing.len() <= self.limit {
                 self.members.extend(missing);
             } else {

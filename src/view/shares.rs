@@ -36,9 +36,9 @@ pub struct UserShare {
 }
 
 /// Those that are served, and how many were summed as [`OTHER`].
-type Chosen<T> = (Vec<T>, usize);
+type WithOmitted<T> = (Vec<T>, usize);
 
-pub(super) fn users(census: &Census, growth: &[Growth]) -> Chosen<UserShare> {
+pub(super) fn users(census: &Census, growth: &[Growth]) -> WithOmitted<UserShare> {
     let all = census.users(&[Directory::ROOT]).into_iter().map(|(user, tally)| Share {
         growth: growth.iter().map(|growth| (growth.window, growth.users[user])).collect(),
         ..Share::new("", user, tally)
@@ -59,12 +59,12 @@ pub(super) fn users(census: &Census, growth: &[Growth]) -> Chosen<UserShare> {
     (shares.into_iter().map(with_details).collect(), omitted)
 }
 
-pub(super) fn groups(census: &Census) -> Chosen<Share> {
+pub(super) fn groups(census: &Census) -> WithOmitted<Share> {
     let all = census.groups(&[Directory::ROOT]).into_iter().map(|(group, tally)| Share::new("", group, tally));
     choose(all.collect(), census.config().limits.groups, |_| Vec::new())
 }
 
-pub(super) fn areas(census: &Census, growth: &[Growth]) -> Chosen<Share> {
+pub(super) fn areas(census: &Census, growth: &[Growth]) -> WithOmitted<Share> {
     let known = || growth.iter().filter_map(|growth| Some((growth.window, growth.areas.as_ref()?)));
     let all = census.areas().all().iter().enumerate().map(|(place, area)| Share {
         growth: known().map(|(window, areas)| (window, areas.by_area[place])).collect(),
@@ -85,7 +85,7 @@ impl Share {
 }
 
 /// The largest and the fastest growing, and an [`OTHER`] for each kind that has more.
-fn choose(all: Vec<Share>, limit: usize, total_growth: impl Fn(&str) -> Vec<(Window, i64)>) -> Chosen<Share> {
+fn choose(all: Vec<Share>, limit: usize, total_growth: impl Fn(&str) -> Vec<(Window, i64)>) -> WithOmitted<Share> {
     let largest_first =
         |a: &Share, b: &Share| (b.tally.small_files, &a.name, &a.kind).cmp(&(a.tally.small_files, &b.name, &b.kind));
     // One that really has the reserved name joins the rest, so that no series appears twice.

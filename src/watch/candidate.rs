@@ -30,6 +30,8 @@ pub struct Candidate {
 pub struct Failure {
     pub error: InputError,
     pub is_counted: bool,
+    /// Whether it is the `.md5` that cannot be read.
+    is_of_md5: bool,
     /// Only an I/O error can go away while the file stays the same.
     retry_at: Option<Instant>,
 }
@@ -58,8 +60,8 @@ impl Candidate {
         let has_new_md5 = std::mem::replace(&mut self.md5_stamp, md5_stamp) != md5_stamp;
         self.is_verified &= !has_new_md5;
         let is_due = |failure: &mut Failure| {
-            let is_about_md5 = failure.error.reason() == Reason::Checksum || failure.error.path() != self.path;
-            has_new_md5 && is_about_md5 || failure.retry_at.is_some_and(|due| due <= Instant::now())
+            let is_about_md5 = failure.error.reason() == Reason::Checksum || failure.is_of_md5;
+            (has_new_md5 && is_about_md5) || failure.retry_at.is_some_and(|due| due <= Instant::now())
         };
         if self.failure.take_if(is_due).is_some() {
             self.probe();
@@ -69,7 +71,7 @@ impl Candidate {
     pub fn fail(&mut self, error: InputError) {
         let retry_at = (error.reason() == Reason::Io).then(|| Instant::now() + self.retry_delay);
         self.retry_delay = LAST_RETRY.min(self.retry_delay * 2);
-        self.failure = Some(Failure { error, is_counted: false, retry_at });
+        self.failure = Some(Failure { is_of_md5: error.path() != self.path, error, is_counted: false, retry_at });
     }
 
     /// Opens the file, provided that it is still the one that was seen.
@@ -79,15 +81,19 @@ impl Candidate {
 
     /// Whether it can be read now. Nothing in a listing shows that it is whole, so it must settle.
     pub fn is_ready(&self) -> bool {
-        self.failure.is_none() && (self.header.is_some() || has_settled(self.modified))
+        self.failure.is_none() && (self.header.is_some() || self.has_settled())
+    }
+
+    pub fn has_settled(&self) -> bool {
+        is_long_ago(self.modified)
     }
 
     /// The failure, once it can no longer be put down to a copy in progress.
     pub fn settled_failure(&mut self) -> Option<&mut Failure> {
         let failure = self.failure.as_mut()?;
-        let md5_modified = self.md5_stamp.filter(|_| failure.error.path() != self.path).map(|stamp| stamp.modified);
+        let md5_modified = self.md5_stamp.filter(|_| failure.is_of_md5).map(|stamp| stamp.modified);
         let modified = md5_modified.filter(|&modified| modified <= SystemTime::now()).unwrap_or(self.modified);
-        has_settled(modified).then_some(failure)
+        is_long_ago(modified).then_some(failure)
     }
 
     pub fn namespace_id(&self) -> Option<u64> {
@@ -116,11 +122,11 @@ impl Candidate {
     }
 }
 
-fn has_settled(modified: SystemTime) -> bool {
+fn is_long_ago(modified: SystemTime) -> bool {
     modified.elapsed().is_ok_and(|age| age >= SETTLING_TIME)
 }
 
 /// The `N` of `fsimage_N`, which is all that there is to go by if the file cannot be opened.
 pub fn transaction_id_in_name(path: &Path) -> Option<u64> {
-    path.file_name()?.to_str()?.strip_prefix("fsimage_")?.parse().ok()
+    path.file_prefix()?.to_str()?.strip_prefix("fsimage_")?.parse().ok()
 }

@@ -1,5 +1,6 @@
 //! Which of a folder's files should take the place of the one served.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
@@ -35,6 +36,21 @@ impl Current {
         }
     }
 
+    /// Whether a file that has failed is, as far as can be told, this one or a later one.
+    fn would_yield_to(&self, failed: &Candidate) -> bool {
+        match (failed.header, transaction_id_in_name(&failed.path)) {
+            _ if failed.path == self.path => true,
+            (Some(header), _) if Some(header.namespace_id) == self.namespace_id => {
+                header.transaction_id > self.sequence
+            }
+            (Some(_), _) => failed.modified >= self.modified,
+            (None, Some(id)) if self.namespace_id.is_some() && id > self.sequence => true,
+            // An old checkpoint has been put by, as `fsimage_N.gz` or the like.
+            (None, Some(_)) if self.namespace_id.is_some() && failed.path.extension().is_some() => false,
+            (None, _) => failed.modified >= self.modified || failed.first_seen > self.chosen,
+        }
+    }
+
     fn is(&self, candidate: &Candidate) -> bool {
         candidate.path == self.path && candidate.stamp == self.stamp
     }
@@ -57,55 +73,51 @@ impl Candidates {
         if self.0.is_empty() { Err(input::no_checkpoint(folder)) } else { Ok(()) }
     }
 
-    /// The places of the files that could be served, best first.
+    /// The indices of the files that could be served, best first.
     pub fn ranked(&self) -> Vec<usize> {
         let has_image = self.0.iter().any(|candidate| candidate.header.is_some());
         let is_usable = |candidate: &Candidate| candidate.is_ready() && candidate.header.is_some() == has_image;
-        let usable = (0..self.0.len()).filter(|&place| is_usable(&self.0[place]));
-        input::rank(usable.collect(), |&place| (self.0[place].header, self.0[place].modified))
+        let usable = (0..self.0.len()).filter(|&index| is_usable(&self.0[index]));
+        input::rank(usable.collect(), |&index| (self.0[index].header, self.0[index].modified))
     }
 
-    /// The place of the file to read next, if any.
+    /// The index of the file to read next, if any.
     pub fn successor(&self, current: Option<&Current>) -> Option<usize> {
         let best = *self.ranked().first()?;
-        let Some(current) = current else { return Some(best) };
-        let candidate = &self.0[best];
-        let is_more_recent = candidate.modified > current.modified;
-        let supersedes = if candidate.namespace_id() != current.namespace_id {
-            // A file that cannot be opened may be the next of the served kind, half copied.
-            let is_in_doubt = self.0.iter().any(|other| other.failure.is_some());
-            !is_in_doubt || candidate.header.is_some() && (is_more_recent || current.namespace_id.is_none())
-        } else if candidate.sequence() == current.sequence {
-            current.is_outdated || current.is_doubted && !current.is(candidate)
-        } else {
-            // A lower one comes first only if the served file is gone: a restore, or a failover.
-            candidate.sequence() > current.sequence || is_more_recent
-        };
-        supersedes.then_some(best)
+        current.is_none_or(|current| self.supersedes(&self.0[best], current)).then_some(best)
+    }
+
+    fn supersedes(&self, best: &Candidate, current: &Current) -> bool {
+        let is_more_recent = best.modified > current.modified;
+        // While the served file is being overwritten, or its successor copied, an old one ranks first.
+        let is_pending =
+            |other: &Candidate| other.failure.is_some() && (other.path == current.path || !other.has_settled());
+        let is_waiting = self.0.iter().any(is_pending);
+        if best.namespace_id() != current.namespace_id {
+            let is_better_image = best.header.is_some() && (is_more_recent || current.namespace_id.is_none());
+            return is_better_image || !is_waiting;
+        }
+        match best.sequence().cmp(&current.sequence) {
+            Ordering::Greater => true,
+            Ordering::Equal => current.is_outdated || (current.is_doubted && !current.is(best)),
+            // The served file is gone: this is a restore, or a failover.
+            Ordering::Less => is_more_recent && !is_waiting,
+        }
     }
 
     /// The files that would have been served if they had not failed, oldest first.
     pub fn failed_successors(&mut self, current: Option<&Current>) -> Vec<&mut Candidate> {
-        let is_newer = |candidate: &Candidate, current: &Current| match candidate.header {
-            _ if candidate.path == current.path => true,
-            Some(header) if Some(header.namespace_id) == current.namespace_id => {
-                header.transaction_id > current.sequence
-            }
-            Some(_) => candidate.modified >= current.modified,
-            None => {
-                let is_named_newer = transaction_id_in_name(&candidate.path).is_some_and(|id| id > current.sequence);
-                is_named_newer || candidate.modified >= current.modified || candidate.first_seen > current.chosen
-            }
-        };
-        let failed = self.0.iter_mut().filter(|candidate| candidate.failure.is_some());
+        let counts = |failed: &Candidate| current.is_none_or(|current| current.would_yield_to(failed));
         let mut failed: Vec<_> =
-            failed.filter(|candidate| current.is_none_or(|current| is_newer(candidate, current))).collect();
+            self.0.iter_mut().filter(|candidate| candidate.failure.is_some() && counts(candidate)).collect();
         failed.sort_by_key(|candidate| candidate.modified);
         failed
     }
 
-    /// The served file, if it is still there as it was.
+    /// The served file, if its contents are still the same.
     pub fn find(&mut self, current: &Current) -> Option<&mut Candidate> {
-        self.0.iter_mut().find(|candidate| current.is(candidate))
+        self.0
+            .iter_mut()
+            .find(|candidate| candidate.path == current.path && candidate.stamp.has_contents_of(current.stamp))
     }
 }

@@ -19,7 +19,7 @@ use crate::config::Config;
 use crate::input::ReadOptions;
 use events::Events;
 use nameservice::Nameservice;
-pub use status::{Read, Served, Status};
+pub use status::{Attempt, Served, Status};
 
 /// A copy raises thousands of events; this is the least time between the looks that they cause.
 const EVENT_PAUSE: Duration = Duration::from_millis(100);

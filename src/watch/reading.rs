@@ -63,7 +63,7 @@ impl Reader {
             return Err(error);
         }
         let Reading { mark, comparison, census, duration, .. } = reading;
-        self.store.roll_back(self.lineage(candidate), mark.sequence, candidate.time());
+        self.store.note_going_back(self.lineage(candidate), mark.sequence, candidate.time());
         let growth = self.store.record(&comparison, &census);
         let selection = Selection::of(&census, &growth);
         Ok(Served {

@@ -30,7 +30,7 @@ pub struct Status {
     /// Those that failed.
     pub failures: BTreeMap<Reason, u64>,
     /// The latest reads, newest first.
-    pub recent_reads: VecDeque<Read>,
+    pub recent_reads: VecDeque<Attempt>,
     /// Whether the baselines would survive a restart.
     pub is_state_writable: bool,
     /// State files that had to be skipped.
@@ -58,7 +58,7 @@ pub struct Served {
 
 /// One attempt at one file.
 #[derive(Clone, Debug)]
-pub struct Read {
+pub struct Attempt {
     /// When it ended.
     pub ended: SystemTime,
     /// The file.
@@ -79,7 +79,7 @@ impl Status {
             *self.failures.entry(error.reason()).or_default() += 1;
             tracing::error!(nameservice = self.nameservice, reason = error.reason().name(), %error, "cannot read the newest checkpoint");
         }
-        self.recent_reads.push_front(Read { ended: SystemTime::now(), file, outcome });
+        self.recent_reads.push_front(Attempt { ended: SystemTime::now(), file, outcome });
         self.recent_reads.truncate(REMEMBERED_READS);
     }
 }

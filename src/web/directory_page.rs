@@ -96,7 +96,7 @@ pub fn render(layout: Layout<'_>, visit: Visit<'_>, children: &Children) -> Resp
 }
 
 fn breadcrumbs(visit: Visit<'_>) -> Vec<Link> {
-    let mut steps = visit.tree().lineage(visit.directory).map(|step| visit.to(step));
+    let mut steps = visit.tree().ancestry(visit.directory).map(|step| visit.to(step));
     let mut links: Vec<Link> = steps.by_ref().take(BREADCRUMBS).map(Link::by_name).collect();
     match (steps.next(), links.last_mut()) {
         (None, Some(root)) => root.text.clone_from(&visit.status.nameservice),

@@ -12,7 +12,7 @@ use super::response::Response;
 use super::visit::Visit;
 use crate::view::Cause;
 use crate::view::text::{bytes, count, printable};
-use crate::watch::{Read, Status};
+use crate::watch::{Attempt, Status};
 
 const OFFENDERS: usize = 10;
 
@@ -130,7 +130,7 @@ fn offenders(root: Visit<'_>) -> Vec<Offender> {
     offenders.collect()
 }
 
-fn read(read: &Read) -> ReadRow {
+fn read(read: &Attempt) -> ReadRow {
     let outcome = match &read.outcome {
         Ok(duration) => Ok(format!("{duration:.1?}")),
         Err(error) => Err((error.reason().name(), printable(&error.to_string()).into_owned())),

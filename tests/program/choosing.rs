@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::{Duration, SystemTime};
 
-use crate::support::{Exporter, Namespace, Sandbox, date, features, fixture, hour, image_name, run, seconds};
+use crate::support::{Exporter, Namespace, Sandbox, date, features, fixture, gzip, hour, image_name, run, seconds};
 
 /// A checkpoint that can be told by its number of files too.
 fn image(transaction_id: u64) -> Vec<u8> {
@@ -224,4 +224,61 @@ fn nameservices_are_independent() {
     let scrape = scrape.of("default");
     assert_eq!((scrape.health(), scrape.get("hdfs_files"), scrape.has_growth()), ((Some(305), true, 0), 46, false));
     assert_eq!(scrape.of("broken").health(), (None, false, 1));
+}
+
+#[test]
+fn copying_the_whole_folder_again_is_no_restore() {
+    let sandbox = Sandbox::new();
+    let exporter = sandbox.serve();
+    for n in [10, 20, 30] {
+        sandbox.publish(n, &image(n), hour(n / 10));
+        exporter.until_serving(n);
+    }
+    let now = SystemTime::now;
+    sandbox.put(&image_name(30), &image(30)[..100], now());
+    sandbox.publish(20, &image(20), now());
+    assert_eq!(exporter.after_a_look().health(), (Some(30), true, 0), "its successor is half copied");
+
+    sandbox.empty_folder();
+    sandbox.publish(10, &image(10), now());
+    exporter.until_serving(10);
+    sandbox.publish(30, &image(30), now());
+    let scrape = exporter.until_serving(30);
+    assert_eq!(scrape.get("hdfs_checkpoint_timestamp_seconds"), seconds(hour(3)));
+    assert_eq!(scrape.find("hdfs_small_files_growth", &[("window", "1h")]), Some(10));
+}
+
+#[test]
+fn an_old_checkpoint_that_is_packed_away_is_no_failure() {
+    let sandbox = Sandbox::new();
+    sandbox.publish(20, &image(20), hour(1));
+    let exporter = sandbox.serve();
+    sandbox.put(&format!("{}.gz", image_name(10)), gzip(&image(10)), hour(2));
+    assert_eq!(exporter.after_a_look().health(), (Some(20), true, 0));
+}
+
+#[test]
+fn a_late_md5_is_checked_even_if_the_image_has_been_linked_to() {
+    let sandbox = Sandbox::new();
+    let served = sandbox.put(&image_name(20), image(20), hour(1));
+    let exporter = sandbox.serve();
+    fs::hard_link(served, sandbox.path("elsewhere")).unwrap();
+    sandbox.put(&format!("{}.md5", image_name(20)), "0".repeat(32), hour(1));
+    exporter.until("hdfs_checkpoint_last_read_successful", 0);
+}
+
+#[test]
+fn a_baseline_that_was_out_of_reach_once_is_used_again() {
+    let sandbox = Sandbox::new();
+    sandbox.publish(10, &image(10), hour(0));
+    let exporter = sandbox.serve();
+    let (state, away) = (sandbox.path("state/default"), sandbox.path("away"));
+    let mut files = fs::read_dir(state).unwrap().map(|entry| entry.unwrap().path());
+    let baseline = files.find(|file| file.extension().is_some()).unwrap();
+    fs::rename(&baseline, &away).unwrap();
+    sandbox.publish(20, &image(20), hour(1));
+    assert_eq!(exporter.until_serving(20).find("hdfs_small_files_growth", &[("window", "1d")]), None);
+    fs::rename(&away, &baseline).unwrap();
+    sandbox.publish(30, &image(30), hour(2));
+    assert_eq!(exporter.until_serving(30).find("hdfs_small_files_growth", &[("window", "1d")]), Some(20));
 }

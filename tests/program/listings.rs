@@ -1,6 +1,6 @@
 //! Text listings from `hdfs oiv -p Delimited`, as oiv writes them and as people save them.
 
-use crate::support::{Outcome, Sandbox, Table, Truth, data, fixture, gzip, hour, run, run_with_input};
+use crate::support::{Outcome, Sandbox, Table, Truth, data, fixture, gzip, hour, run, run_with_input, seconds};
 
 const DIRECTORIES: [&str; 6] = ["--by", "directory", "--top", "0", "--format", "json"];
 
@@ -153,6 +153,23 @@ fn a_bad_first_row_is_not_taken_for_a_title() {
     for first in ["/limits/new|3|2026-12-01 00:00", "/limits/new|3|x|x|134217728|1|1x|0|0|-rw-r--r--|alice|analysts"] {
         report(format!("{first}\n{rows}")).assert_refused(&["line 1"]);
     }
+}
+
+#[test]
+fn a_file_dated_a_little_ahead_does_not_hide_a_jump() {
+    let sandbox = Sandbox::configured("jump: {min_files: 3}");
+    let row = |path, time| {
+        let date = jiff::Timestamp::from_second(seconds(time)).unwrap().strftime("%F %R");
+        format!("{path}|3|{date}|{date}|134217728|1|1|0|0|-rw-r--r--|etl|hadoop\n")
+    };
+    let old = row("/a/ahead", hour(2));
+    sandbox.put(
+        "fsimage_2.txt",
+        old.clone() + &["/b/1", "/b/2", "/b/3"].map(|path| row(path, hour(1))).concat(),
+        hour(1),
+    );
+    sandbox.put("fsimage_1.txt", old, hour(0));
+    assert_eq!(sandbox.serve().scrape().jumps("1h"), [("/b", "etl", 3)]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod bad_input;
 mod bombs;
 mod choosing;
 mod configuration;
+mod docs;
 mod failing;
 mod figures;
 mod golden;
