@@ -71,13 +71,13 @@ struct Output {
 impl Output {
     fn write(&self, rows: &[u8]) -> ControlFlow<()> {
         let mut out = io::stdout().lock();
-        let mut header = String::new();
+        let mut header = Ok(());
         self.header.call_once(|| match self.format {
-            Format::Table => header = table_line("bytes", "user", "group", "modified", "path"),
-            Format::Csv => header = COLUMNS.join(",") + "\n",
+            Format::Table => header = write_line(&mut out, ["bytes", "user", "group", "modified", "path"]),
+            Format::Csv => header = writeln!(out, "{}", COLUMNS.join(",")),
             Format::Json => {}
         });
-        match out.write_all(header.as_bytes()).and_then(|()| out.write_all(rows)) {
+        match header.and_then(|()| out.write_all(rows)) {
             Ok(()) => ControlFlow::Continue(()),
             Err(error) => ControlFlow::Break(_ = self.error.set(error)),
         }
@@ -117,14 +117,8 @@ impl FileSink for Printer<'_> {
         ];
         let written = match self.output.format {
             Format::Table => {
-                let line = table_line(
-                    &row[1].shown(),
-                    &printable(file.user),
-                    &printable(file.group),
-                    &self.modified.1,
-                    &printable(file.path),
-                );
-                self.lines.write_all(line.as_bytes())
+                let names = [file.user, file.group, file.path].map(printable);
+                write_line(&mut self.lines, [&row[1].shown(), &names[0], &names[1], &self.modified.1, &names[2]])
             }
             Format::Csv => self.csv.write(&row),
             Format::Json => write_json(&mut self.lines, &COLUMNS, &row).and_then(|()| self.lines.write_all(b"\n")),
@@ -146,6 +140,6 @@ impl FileSink for Printer<'_> {
 }
 
 /// A stream cannot be measured first, so the widths are fixed and the path comes last.
-fn table_line(bytes: &str, user: &str, group: &str, modified: &str, path: &str) -> String {
-    format!("{bytes:>10}  {user:12}  {group:12}  {modified:20}  {path}\n")
+fn write_line(mut out: impl Write, [bytes, user, group, modified, path]: [&str; 5]) -> io::Result<()> {
+    writeln!(out, "{bytes:>10}  {user:12}  {group:12}  {modified:20}  {path}")
 }

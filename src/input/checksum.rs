@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use md5::{Digest as _, Md5};
+use fast_md5::Md5;
 
 use super::fault::{Fault, InputError, Reason};
 
@@ -58,7 +58,7 @@ impl Digest {
         let mut buffer = vec![0; 256 << 10];
         while !abandoned.load(Ordering::Relaxed) {
             match stream.read(&mut buffer)? {
-                0 => return Ok(Some(Self(hasher.finalize().into()))),
+                0 => return Ok(Some(Self(hasher.finalize()))),
                 length => hasher.update(&buffer[..length]),
             }
         }

@@ -34,7 +34,8 @@ pub fn percent(part: u32, whole: u32) -> String {
 /// A name with whatever would move a cursor, or turn the text round, spelt out as in `\n`.
 pub fn printable(name: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !name.contains(is_unsafe) {
+    // Without stopping early, the first test takes many bytes at a step.
+    if name.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) || !name.contains(is_unsafe) {
         return Cow::Borrowed(name);
     }
     Cow::Owned(

@@ -22,7 +22,7 @@ use nameservice::Nameservice;
 pub use status::{Attempt, Served, Status};
 
 /// A copy raises thousands of events; this is the least time between the looks that they cause.
-const EVENT_PAUSE: Duration = Duration::from_millis(100);
+const EVENT_PAUSE: Duration = Duration::from_millis(50);
 
 /// The handle of the thread that watches the folders.
 ///
