@@ -2,16 +2,20 @@
 
 fn main() -> std::process::ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    return_large_blocks_to_the_system();
+    fix_allocator_thresholds();
     hdfs_smallfiles_exporter::cli::main()
 }
 
 /// Once a large block has been freed, glibc serves later ones from heaps that it seldom shrinks.
-/// At 20 million inodes that left some 30 MB more resident after each checkpoint. Setting the
-/// threshold, even to its starting value, stops glibc from raising it.
+/// At 20 million inodes that left some 30 MB more resident after each checkpoint.
+///
+/// With these, a census's arrays always go back to the system. A scrape's buffers never do, so a
+/// scrape need not wait in the kernel while those arrays are being unmapped.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[expect(unsafe_code, reason = "the setting has no safe wrapper")]
-fn return_large_blocks_to_the_system() {
-    // SAFETY: `mallopt` takes two integers, and no other thread is allocating yet.
-    unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10) };
+#[expect(unsafe_code, reason = "the settings have no safe wrapper")]
+fn fix_allocator_thresholds() {
+    for (setting, bytes) in [(libc::M_MMAP_THRESHOLD, 3 << 20), (libc::M_TRIM_THRESHOLD, 8 << 20)] {
+        // SAFETY: `mallopt` takes two integers, and no other thread is allocating yet.
+        unsafe { libc::mallopt(setting, bytes) };
+    }
 }
