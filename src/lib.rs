@@ -21,6 +21,7 @@ pub mod cli;
 pub mod config;
 pub mod input;
 pub mod metrics;
+mod parallel;
 pub mod store;
 pub mod trend;
 pub mod view;

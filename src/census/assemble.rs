@@ -1,7 +1,6 @@
 //! Turns a [`Builder`]'s counts into a [`Census`].
 
 use std::mem::take;
-use std::thread;
 
 use foldhash::HashMap;
 
@@ -11,6 +10,7 @@ use super::order::Numbering;
 use super::owners::Lot;
 use super::{Areas, Census, Charge, Cohorts, Counter, Dates, Directory, Origin, Owner, Renames, SnapshotRoot};
 use super::{order, trash};
+use crate::parallel::both;
 
 const POISONED: &str = "a panic in a counter ends the read";
 
@@ -44,18 +44,16 @@ impl Builder {
         let Numbering { nestings, slots, folded } = order::number(&nodes);
         let is_complete = nodes.iter().filter(|node| node.is_named()).count() + 1 == slots.len() + folded.len();
         let (placement, directories) = (order::placement(&slots, &folded, nodes.len()), slots.len());
-        let (tree, cells) = thread::scope(|scope| {
-            let cells = scope.spawn(|| take(&mut gathered.cells).placed(&placement, directories));
-            let tree = order::tree(nestings, &{ slots }, &{ nodes }, &take(&mut gathered.names));
-            (tree, cells.join().expect("cells are placed without a panic"))
-        });
+        let (tree, cells) = both(
+            || order::tree(nestings, &{ slots }, &{ nodes }, &take(&mut gathered.names)),
+            || take(&mut gathered.cells).placed(&placement, directories),
+        );
         let areas = Areas::find(&tree, &terms.rules.areas);
         let left_out = if terms.filter.chooses_by_place() { terms.filter.left_out(&tree, &areas) } else { Vec::new() };
-        let ((ledger, file_evidence), (trash, evidence)) = thread::scope(|scope| {
-            let named = scope.spawn(|| (trash::find(&tree), DirectoryEvidence::of(&tree)));
-            let tallied = order::ledger(cells, directories, &left_out, (&lots, &terms.rules), keeps_access_times);
-            (tallied, named.join().expect("names are read without a panic"))
-        });
+        let ((ledger, file_evidence), (trash, evidence)) = both(
+            || order::ledger(cells, directories, &left_out, (&lots, &terms.rules), keeps_access_times),
+            || (trash::find(&tree), DirectoryEvidence::of(&tree)),
+        );
         if ledger.tallies().total().is_saturated() {
             return Err(CensusError::TooLarge);
         }

@@ -3,9 +3,9 @@
 use std::io::{self, Read};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{panic, thread};
 
 use super::fault::Fault;
+use crate::parallel::in_parallel;
 
 /// Bytes from a file, a pipe or a decompressor.
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
@@ -156,16 +156,4 @@ fn fill(stream: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
         }
     }
     Ok(filled)
-}
-
-/// Applies `work` to each item on a thread of its own, and gives the results in order.
-pub fn in_parallel<T: Send, R: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let mut items = items.into_iter();
-    let first = items.next();
-    thread::scope(|scope| {
-        let others: Vec<_> = items.map(|item| scope.spawn(|| work(item))).collect();
-        let first = first.map(&work);
-        let others = others.into_iter().map(|other| other.join().unwrap_or_else(|panic| panic::resume_unwind(panic)));
-        first.into_iter().chain(others).collect()
-    })
 }

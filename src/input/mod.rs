@@ -30,7 +30,6 @@ use delimited::Listing;
 use extent::Extent;
 use fault::Fault;
 pub use fault::{InputError, Reason};
-pub(crate) use feed::in_parallel;
 pub use folder::{
     Stamp, candidates, checkpoints, has_later_edits, no_checkpoint, shrunken, stranger, transaction_id_in_name,
     unresponsive,
@@ -42,6 +41,7 @@ pub use options::ReadOptions;
 pub use progress::Progress;
 
 use crate::census::{Census, Terms};
+use crate::parallel::result_of;
 
 /// What `-` is called in messages.
 pub const STANDARD_INPUT: &str = "standard input";
@@ -248,7 +248,7 @@ impl Input {
             let whole = Extent { file: &file, range: 0..stamp.bytes, progress: &*options.progress };
             let hasher = hashes.then(|| scope.spawn(|| Digest::compute(whole, &abandoned)));
             let result = work(format, threads).inspect_err(|_| abandoned.store(true, Ordering::Relaxed))?;
-            let digest = hasher.map(|hasher| hasher.join().expect("hashing does not panic")).transpose()?;
+            let digest = hasher.map(result_of).transpose()?;
             Ok((result, digest.flatten()))
         });
         require_unchanged(&file, stamp).and(outcome).map_err(|fault| fault.of(&path))

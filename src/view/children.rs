@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Figure;
 use crate::census::{Census, Directory};
-use crate::input::in_parallel;
+use crate::parallel::in_parallel;
 use crate::trend::{Growth, Window};
 
 /// So many of a long list are sorted, to guess between which two a page lies.

@@ -7,6 +7,7 @@ use std::thread;
 use crate::census::{Census, Cutoffs};
 use crate::config::JumpRule;
 use crate::input::{Sighting, Source};
+use crate::parallel::{both, result_of};
 use crate::store::{Kind, Lineage, Record, Store};
 use crate::trend::{
     self, Baseline, Checkpoint, Growth, Mark, PathHashes, Removed, Summary, Timeline, Trend, Window, ancestry,
@@ -77,12 +78,10 @@ impl Chronicle {
         let (lineage, hashes) = (Lineage::of(source, census.rules()), PathHashes::of(census.tree()));
         self.store.rescan();
         let mut history = self.store.history_before(lineage, &mark).unwrap_or_default();
-        let (baseline, growth) = thread::scope(|scope| {
-            let baseline = scope.spawn(|| Baseline::of(census, &hashes, mark));
-            let removed = Removed::all_of(&history, census.tree(), &hashes);
-            let growth = self.measure(lineage, census, (&hashes, &removed), &mark);
-            (baseline.join().expect("a baseline is made without a panic"), growth)
-        });
+        let (growth, baseline) = both(
+            || self.measure(lineage, census, (&hashes, &Removed::all_of(&history, census.tree(), &hashes)), &mark),
+            || Baseline::of(census, &hashes, mark),
+        );
         let summary = Record::Summary(baseline.summary.clone());
         self.store.save(lineage, mark, &Record::Baseline(Box::new(baseline)));
         self.store.save(lineage, mark, &summary);
@@ -148,7 +147,7 @@ impl Chronicle {
                     break;
                 }
             }
-            measuring.into_iter().map(|thread| thread.join().expect("growth is measured without a panic")).collect()
+            measuring.into_iter().map(result_of).collect()
         });
         let of_window =
             |(window, since)| Some(measured.iter().find(|growth| growth.since == since)?.for_window(window));

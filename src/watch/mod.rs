@@ -1,6 +1,5 @@
 //! Which file to read, and when. Nameservices take turns, so one image is read at a time.
 
-mod archive;
 mod candidate;
 mod candidates;
 mod chronicle;

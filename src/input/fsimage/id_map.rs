@@ -11,7 +11,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use crate::census::{Slot, Sparse};
-use crate::input::feed::in_parallel;
+use crate::parallel::in_parallel;
 
 const PAGE_BITS: u32 = 16;
 /// An image interleaves about as many pages as its highest id exceeds the NameNode's hash table.

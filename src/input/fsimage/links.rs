@@ -10,7 +10,7 @@ use super::membership::Membership;
 use super::snapshots::{Removal, Snapshots};
 use crate::census::Slot;
 use crate::input::fault::Fault;
-use crate::input::feed::in_parallel;
+use crate::parallel::in_parallel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {

@@ -9,7 +9,7 @@ use super::{Budget, ROOT_ID};
 use crate::census::Slot;
 use crate::input::Progress;
 use crate::input::fault::Fault;
-use crate::input::feed::in_parallel;
+use crate::parallel::in_parallel;
 
 /// Every directory that has children gets a slot.
 pub struct Membership {
