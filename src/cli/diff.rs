@@ -26,7 +26,7 @@ Examples:
   hdfs-smallfiles-exporter diff fsimage_0000000000000000100 fsimage_0000000000000000200
   hdfs-smallfiles-exporter diff fsimage_0000000000000000100 /srv/fsimage --by user
   hdfs-smallfiles-exporter diff monday.txt tuesday.txt --under /warehouse --format csv")]
-pub struct Diff {
+pub struct DiffArgs {
     /// The earlier fsimage or listing, or a folder, meaning its newest checkpoint.
     old: PathBuf,
     /// The later one, of the same kind.
@@ -62,7 +62,7 @@ struct Side {
     mark: Mark,
 }
 
-impl Diff {
+impl DiffArgs {
     pub fn run(&self, counting: &Counting) -> anyhow::Result<()> {
         let (options, under) = (self.filters.read_options(counting)?, self.filters.under.path());
         let (old, new) = (Input::open(&self.old, &options)?, Input::open(&self.new, &options)?);

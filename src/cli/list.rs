@@ -38,7 +38,7 @@ Examples:
   hdfs-smallfiles-exporter list /srv/fsimage --under /warehouse/sales.db/events --newest 20
   hdfs-smallfiles-exporter list /srv/fsimage --user etl --older-than 1y --format json
   hdfs-smallfiles-exporter list /srv/fsimage --all --format csv > files.csv")]
-pub struct List {
+pub struct ListArgs {
     /// An fsimage, a listing from `hdfs oiv -p Delimited` (gzipped too, or - for standard input),
     /// or a folder, meaning its newest checkpoint.
     input: PathBuf,
@@ -58,7 +58,7 @@ pub struct List {
     filters: Filters,
 }
 
-impl List {
+impl ListArgs {
     pub fn run(&self, counting: &Counting) -> anyhow::Result<()> {
         let mut options = self.filters.read_options(counting)?;
         let input = Input::open(&self.input, &options)?;

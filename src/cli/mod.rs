@@ -48,12 +48,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Serve(serve::Serve),
-    Report(report::Report),
-    Plan(plan::Plan),
-    Trend(trend::Trend),
-    Diff(diff::Diff),
-    List(list::List),
+    Serve(serve::ServeArgs),
+    Report(report::ReportArgs),
+    Plan(plan::PlanArgs),
+    Trend(trend::TrendArgs),
+    Diff(diff::DiffArgs),
+    List(list::ListArgs),
     /// Print a script that completes this program's arguments in a shell.
     #[command(after_help = "Example:\n  source <(hdfs-smallfiles-exporter completions bash)")]
     Completions {

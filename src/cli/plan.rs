@@ -12,7 +12,7 @@ use super::output::{self, FAINT, Field, Format, HEADING, markdown};
 use crate::census::{Ages, Census};
 use crate::config::Count;
 use crate::view::text::{bytes, count, printable};
-use crate::view::{self, Step};
+use crate::view::{Plan, Step};
 
 const COLUMNS: [&str; 9] = ["path", "user", "area", "writer", "action", "objects", "total_objects", "bytes", "command"];
 
@@ -23,7 +23,7 @@ Examples:
   hdfs-smallfiles-exporter plan /srv/fsimage
   hdfs-smallfiles-exporter plan /srv/fsimage --free 30M --format csv
   hdfs-smallfiles-exporter plan /srv/fsimage --area sales --format markdown")]
-pub struct Plan {
+pub struct PlanArgs {
     /// An fsimage, a listing from `hdfs oiv -p Delimited` (gzipped too, or - for standard input),
     /// or a folder, meaning its newest checkpoint.
     input: PathBuf,
@@ -69,12 +69,12 @@ impl<'a> Told<'a> {
     }
 }
 
-impl Plan {
+impl PlanArgs {
     pub fn run(&self, counting: &Counting) -> anyhow::Result<()> {
         let filtered = self.filters.read(&self.input, counting, Ages::Cold)?;
         let Filtered { file, census, under } = &filtered;
         let limit = if self.free.is_some() && !self.limit.is_given() { usize::MAX } else { self.limit.rows() };
-        let (plan, goal) = (view::Plan::of(census, *under, limit), self.free.map_or(u64::MAX, |goal| goal.0));
+        let (plan, goal) = (Plan::of(census, *under, limit), self.free.map_or(u64::MAX, |goal| goal.0));
         let steps: Vec<Step<'_>> = plan
             .steps(census, counting.invocation(file, census))
             .take_while(|step| step.total_objects - step.objects < goal)
@@ -88,7 +88,7 @@ impl Plan {
                 return Ok(output::print(&Text { census, title, summary, steps: &steps, is_markdown }.to_string())?);
             }
         };
-        let warnings = view::Plan::caveats(census).map(str::to_owned).chain(self.shortfall(&steps));
+        let warnings = Plan::caveats(census).map(str::to_owned).chain(self.shortfall(&steps));
         warnings.for_each(|warning| tracing::warn!("{warning}"));
         let rows = steps.iter().map(|step| {
             let names = [step.user, step.area, step.writer].map(|name| name.map_or(Field::Absent, Field::from));
@@ -133,7 +133,7 @@ fn totals(steps: &[Step<'_>]) -> (u64, u64) {
 impl fmt::Display for Text<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let notes: Vec<&str> =
-            [self.summary.as_str()].into_iter().chain(view::Plan::caveats(self.census).map(|it| it as &str)).collect();
+            [self.summary.as_str()].into_iter().chain(Plan::caveats(self.census).map(|it| it as &str)).collect();
         if self.is_markdown { self.write_markdown(out, &notes) } else { self.write_table(out, &notes) }
     }
 }

@@ -26,7 +26,7 @@ Examples:
   hdfs-smallfiles-exporter report /srv/fsimage --under /user/abc --depth 3
   hdfs-smallfiles-exporter report /srv/fsimage --by user --unread-for 180d
   hdfs-smallfiles-exporter report listing.txt.gz --by user --top 0 --format csv")]
-pub struct Report {
+pub struct ReportArgs {
     /// An fsimage, a listing from `hdfs oiv -p Delimited` (gzipped too, or - for standard input),
     /// or a folder, meaning its newest checkpoint.
     input: PathBuf,
@@ -79,7 +79,7 @@ struct Columns {
     remarks: &'static [&'static str],
 }
 
-impl Report {
+impl ReportArgs {
     pub fn run(&self, counting: &Counting) -> anyhow::Result<()> {
         let is_overview =
             self.by.is_none() && self.depth.is_none() && self.format == Format::Table && !self.limit.is_given();

@@ -27,7 +27,7 @@ Examples:
   hdfs-smallfiles-exporter serve /srv/fsimage
   hdfs-smallfiles-exporter serve prod=/srv/fsimage/prod logs=/srv/fsimage/logs --web.listen-address :10709
   hdfs-smallfiles-exporter serve --config.file config.yml --config.check")]
-pub struct Serve {
+pub struct ServeArgs {
     /// Where checkpoint copies land. NAME is the nameservice, by default "default".
     #[arg(value_name = "[NAME=]FOLDER", required_unless_present = "check")]
     folders: Vec<NamedFolder>,
@@ -76,7 +76,7 @@ impl FromStr for NamedFolder {
     }
 }
 
-impl Serve {
+impl ServeArgs {
     pub fn run(self, counting: &Counting) -> anyhow::Result<()> {
         self.logging.start();
         let config = load(counting, self.folders.iter().map(|named| named.nameservice.as_str()))?;

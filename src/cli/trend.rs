@@ -29,7 +29,7 @@ Examples:
   hdfs-smallfiles-exporter trend /var/lib/hdfs-smallfiles-exporter --capacity 250M
   hdfs-smallfiles-exporter trend /var/lib/hdfs-smallfiles-exporter --user etl --period month
   hdfs-smallfiles-exporter trend /backup/fsimage --under /warehouse/sales.db --format csv")]
-pub struct Trend {
+pub struct TrendArgs {
     /// The --state.dir of serve, which may be running; or a folder of checkpoints, which are all read.
     source: PathBuf,
     /// Which of those in the state, if there are several.
@@ -62,7 +62,7 @@ struct Past {
     capacity: Option<u64>,
 }
 
-impl Trend {
+impl TrendArgs {
     pub fn run(&self, counting: &Counting) -> anyhow::Result<()> {
         let config = counting.config()?;
         let past = match self.state_folder()? {
