@@ -57,10 +57,16 @@ impl Counts {
     }
 
     fn fullest(limit: usize, counts: impl Iterator<Item = (u64, u32)>) -> Self {
-        let mut counts: Vec<(u32, u64)> =
-            counts.filter(|&(_, count)| count > 0).map(|(hash, count)| (count, hash)).collect();
-        let ceiling = keep_greatest(&mut counts, limit).map_or(0, |(count, _)| count);
-        Self { kept: counts.into_iter().map(|(count, hash)| (hash, count)).collect(), ceiling }
+        // Cutting the list whenever it has doubled spares holding every directory.
+        let (mut kept, mut left_out) = (Vec::new(), (0, u64::MAX));
+        for entry in counts.map(|(hash, count)| (count, hash)) {
+            kept.extend((entry > left_out).then_some(entry));
+            if kept.len() > 2 * limit {
+                left_out = keep_greatest(&mut kept, limit).unwrap_or(left_out);
+            }
+        }
+        let (ceiling, _) = keep_greatest(&mut kept, limit).unwrap_or(left_out);
+        Self { kept: kept.into_iter().map(|(count, hash)| (hash, count)).collect(), ceiling }
     }
 }
 
@@ -150,4 +156,22 @@ pub(super) fn area_rules_hash(census: &Census) -> u64 {
             .chain(rule.paths.iter().map(ToString::to_string))
     });
     words.fold(0, |hash, word| xxh3_64_with_seed(word.as_bytes(), hash))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fullest_are_kept_and_the_ceiling_is_the_next_in_any_order() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for length in 1..100u32 {
+            let mut all: Vec<(u64, u32)> = (0..length).map(|count| (count.into(), count)).collect();
+            random.shuffle(&mut all);
+            let ceiling = length.saturating_sub(8);
+            all.push((1000, 0));
+            let kept = all.iter().copied().filter(|&(_, count)| count > ceiling).collect();
+            assert_eq!(Counts::fullest(7, all.into_iter()), Counts { kept, ceiling });
+        }
+    }
 }
