@@ -9,7 +9,7 @@ use super::builder::{Builder, CensusError, OwnerKey, Placement, Slot};
 use super::order::Numbering;
 use super::owners::Lot;
 use super::{Areas, Census, Charge, Cohorts, Counter, Dates, Directory, Origin, Owner, Renames, SnapshotRoot};
-use super::{order, trash};
+use super::{Tree, order, trash};
 use crate::parallel::both;
 
 const POISONED: &str = "a panic in a counter ends the read";
@@ -41,13 +41,14 @@ impl Builder {
 
         let (first_leaf, mut nodes) = (gathered.nodes.len() as u32, take(&mut gathered.nodes));
         nodes.extend(take(&mut gathered.leaves));
-        let Numbering { nestings, slots, folded } = order::number(&nodes);
+        let Numbering { nestings, slots, folded } = order::number(&nodes, &gathered.lexicon);
         let is_complete = nodes.iter().filter(|node| node.is_named()).count() + 1 == slots.len() + folded.len();
         let (placement, directories) = (order::placement(&slots, &folded, nodes.len()), slots.len());
-        let (tree, cells) = both(
-            || order::tree(nestings, &{ slots }, &{ nodes }, &take(&mut gathered.names)),
+        let (names, cells) = both(
+            move || slots.into_iter().map(|slot| nodes[slot.index()].name).collect(),
             || take(&mut gathered.cells).placed(&placement, directories),
         );
+        let tree = Tree { nestings, names, lexicon: gathered.lexicon };
         let areas = Areas::find(&tree, &terms.rules.areas);
         let left_out = if terms.filter.chooses_by_place() { terms.filter.left_out(&tree, &areas) } else { Vec::new() };
         let ((ledger, file_evidence), (trash, evidence)) = both(

@@ -1,6 +1,5 @@
 //! Gathers what the [`Counter`]s of one read have counted. Images and listings both feed it.
 
-use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
 use foldhash::fast::RandomState;
@@ -10,6 +9,7 @@ use indexmap::IndexSet;
 use super::ages::{Grade, Reads};
 use super::cells::{Cell, Cells};
 use super::cohorts::{Newcomers, Vintage};
+use super::lexicon::{Lexicon, NameId};
 use super::redundancy::Redundancies;
 use super::usage::{Charge, Quota};
 use super::{Counter, Directory, DirectoryDates, File, Newest, Shortage, Terms};
@@ -97,7 +97,9 @@ pub(super) struct Gathered {
     pub nodes: Vec<Node>,
     /// Directories that hold nothing, for which the reader had no slot.
     pub leaves: Vec<Node>,
-    pub names: String,
+    pub lexicon: Lexicon,
+    /// Of all directories' names, shared or not.
+    pub name_bytes: usize,
     pub cells: Cells,
     pub lots: IndexSet<(OwnerKey, Grade), RandomState>,
     /// The files whose grade depends on the checkpoint's exact time, without their names.
@@ -128,17 +130,12 @@ pub(super) type Ungraded = (Slot, OwnerKey, File<'static>, Signature);
 #[derive(Clone, Copy, Default)]
 pub(super) struct Node {
     pub parent: Slot,
-    pub name_start: u32,
-    pub name_length: u32,
+    pub name: NameId,
 }
 
 impl Node {
     pub fn is_named(self) -> bool {
-        self.name_length > 0
-    }
-
-    pub fn name(self) -> Range<usize> {
-        self.name_start as usize..self.name_start as usize + self.name_length as usize
+        self.name != NameId::default()
     }
 }
 

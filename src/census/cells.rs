@@ -99,8 +99,11 @@ impl AddAssign for Cell {
     fn add_assign(&mut self, other: Self) {
         self.lot = other.lot;
         self.tally += other.tally;
-        self.signature.writer = self.signature.writer.or(other.signature.writer);
-        self.signature.merging = self.signature.merging.max(other.signature.merging);
+        let (own, other_signature) = (self.signature, other.signature);
+        self.signature = Signature {
+            writer: own.writer.or(other_signature.writer),
+            merging: own.merging.max(other_signature.merging),
+        };
         self.signed_files += other.signed_files;
         self.last_write = self.last_write.max(other.last_write);
         self.last_read = self.last_read.max(other.last_read);

@@ -1,6 +1,6 @@
 //! Counts files on one thread, and hands the sums to the [`Builder`] in bulk.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use foldhash::HashMap;
 
@@ -49,7 +49,8 @@ pub struct Counter<'a> {
     ungraded: Vec<Ungraded>,
     open: Box<[OpenCell; OPEN_CELLS]>,
     closed: Vec<(Slot, Cell)>,
-    directories: Vec<(Option<Slot>, Node, Quota)>,
+    /// Each with its parent, and where its name is in `names`.
+    directories: Vec<(Option<Slot>, Slot, Range<usize>, Quota)>,
     origins: Vec<(Option<Slot>, (u32, u32))>,
     names: String,
     name_limit: usize,
@@ -169,10 +170,9 @@ impl<'a> Counter<'a> {
             return Err(CensusError::NameTooLong);
         }
         let name = name_text(name);
-        let name = shortened(&name, self.name_limit);
-        let node = Node { parent, name_start: self.names.len() as u32, name_length: name.len() as u32 };
-        self.names.push_str(&name);
-        self.directories.push((slot, node, quota));
+        let start = self.names.len();
+        self.names.push_str(&shortened(&name, self.name_limit));
+        self.directories.push((slot, parent, start..self.names.len(), quota));
         Ok(())
     }
 
@@ -215,18 +215,19 @@ impl<'a> Counter<'a> {
                 None => gathered.leaf_origins.push(origin),
             }
         }
-        let offset = gathered.names.len() as u32;
-        gathered.names.extend([self.names.drain(..).as_str()]);
+        gathered.name_bytes += self.names.len();
         let directories = gathered.nodes.len() + gathered.leaves.len() + self.directories.len();
-        if gathered.names.len() > (SPARE_NAME_BYTES + USUAL_NAME_BYTES * directories).min(u32::MAX as usize) {
+        if gathered.name_bytes > (SPARE_NAME_BYTES + USUAL_NAME_BYTES * directories).min(u32::MAX as usize) {
             return Err(CensusError::NamesTooLong);
         }
-        if gathered.names.len() > CROWDED_NAME_BYTES {
+        if gathered.name_bytes > CROWDED_NAME_BYTES {
             self.name_limit = SHORT_NAME_BYTES;
         }
-        for (slot, node, quota) in self.directories.drain(..) {
-            gathered.add_node(slot, Node { name_start: node.name_start + offset, ..node }, quota)?;
+        for (slot, parent, name, quota) in self.directories.drain(..) {
+            let name = gathered.lexicon.enter(&self.names[name]);
+            gathered.add_node(slot, Node { parent, name }, quota)?;
         }
+        self.names.clear();
         if gathered.ungraded.len() < MAX_UNGRADED.max(directories) {
             gathered.ungraded.append(&mut self.ungraded);
         }

@@ -38,6 +38,6 @@ impl Gathered {
         let entries = self.cells.further.len() + self.lots.len() + self.charges.len() + self.cohorts.len() / 3;
         let while_reading = reader_bytes + slots * (size_of::<PackedCell>() as u64 + 16) + leaves * 20;
         let while_ordering = slots * BYTES_PER_DIRECTORY + leaves * BYTES_PER_EMPTY_DIRECTORY;
-        while_reading.max(while_ordering) + 2 * self.names.len() as u64 + entries as u64 * BYTES_PER_ENTRY
+        while_reading.max(while_ordering) + self.lexicon.bytes() as u64 + entries as u64 * BYTES_PER_ENTRY
     }
 }

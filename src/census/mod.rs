@@ -16,6 +16,7 @@ mod dates;
 mod empty;
 mod filter;
 mod ledger;
+mod lexicon;
 mod memory;
 mod name;
 mod order;

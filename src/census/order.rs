@@ -3,13 +3,14 @@
 //! These are a million reads from all over memory. Each loop does little else, so that the
 //! processor has many of them under way at once.
 
+use super::Directory;
 use super::authorship::FileEvidence;
 use super::builder::{Node, Placement, Slot};
 use super::cells::PlacedCells;
 use super::ledger::Ledger;
+use super::lexicon::Lexicon;
 use super::owners::Lot;
 use super::tree::Nesting;
-use super::{Directory, Tree};
 use crate::config::CountRules;
 
 /// What lies below a directory of this depth is folded into it. HDFS allows 1,000 levels in a request, but moving a
@@ -17,8 +18,6 @@ use crate::config::CountRules;
 pub const MAX_DEPTH: usize = 4_000;
 /// Likewise for the length of a path, of which HDFS allows 8,000 characters in a request.
 pub const MAX_PATH_BYTES: usize = 64 << 10;
-/// How many are fetched together.
-const STRIDE: usize = 256;
 
 /// The nodes that hang from the root, depth-first.
 pub(super) struct Numbering {
@@ -29,7 +28,7 @@ pub(super) struct Numbering {
     pub folded: Vec<(Slot, Directory)>,
 }
 
-pub(super) fn number(nodes: &[Node]) -> Numbering {
+pub(super) fn number(nodes: &[Node], lexicon: &Lexicon) -> Numbering {
     // A counting sort by parent, after which a slot's children are at `starts[slot]..starts[slot + 1]`.
     let named = || nodes.iter().enumerate().filter(|(_, node)| node.is_named());
     let mut starts = vec![0; nodes.len() + 1];
@@ -63,7 +62,7 @@ pub(super) fn number(nodes: &[Node]) -> Numbering {
         if !is_parent[slot.index()] {
             continue;
         }
-        let path_bytes = path_bytes + 1 + nodes[slot.index()].name().len();
+        let path_bytes = path_bytes + 1 + lexicon.get(nodes[slot.index()].name).len();
         if has_room_below(open.len(), path_bytes) {
             open.push((Directory(number), path_bytes, children_of(slot)));
             continue;
@@ -88,21 +87,6 @@ pub(super) fn placement(slots: &[Slot], folded: &[(Slot, Directory)], nodes: usi
     (0..).zip(slots).for_each(|(number, slot)| directories[slot.index()] = number);
     folded.iter().for_each(|(slot, directory)| directories[slot.index()] = directory.0);
     Placement { directories, folded: folded.iter().map(|&(slot, _)| slot).collect() }
-}
-
-pub(super) fn tree(nestings: Vec<Nesting>, slots: &[Slot], nodes: &[Node], names: &str) -> Tree {
-    let mut tree =
-        Tree { nestings, name_starts: Vec::with_capacity(slots.len() + 1), names: String::with_capacity(names.len()) };
-    tree.name_starts.push(0);
-    let mut fetched = Vec::with_capacity(STRIDE);
-    for slots in slots.chunks(STRIDE) {
-        fetched.extend(slots.iter().map(|slot| &names[nodes[slot.index()].name()]));
-        for name in fetched.drain(..) {
-            tree.names.push_str(name);
-            tree.name_starts.push(tree.names.len() as u32);
-        }
-    }
-    tree
 }
 
 /// `is_left_out` has an element for each directory, or none.

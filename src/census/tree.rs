@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::iter;
 use std::ops::Range;
 
+use super::lexicon::{Lexicon, NameId};
 use crate::config::PathPattern;
 
 /// A directory of one [`Tree`]. It sorts after its ancestors and directly before its descendants.
@@ -30,9 +31,8 @@ impl Directory {
 #[derive(Debug)]
 pub struct Tree {
     pub(super) nestings: Vec<Nesting>,
-    /// Where each directory's name starts in `names`, and where the last one ends.
-    pub(super) name_starts: Vec<u32>,
-    pub(super) names: String,
+    pub(super) names: Vec<NameId>,
+    pub(super) lexicon: Lexicon,
 }
 
 /// Packed, to ten bytes from twelve.
@@ -132,8 +132,7 @@ impl Tree {
 
     /// The last component of the path; empty for the root.
     pub fn name(&self, directory: Directory) -> &str {
-        let index = directory.index();
-        &self.names[self.name_starts[index] as usize..self.name_starts[index + 1] as usize]
+        self.lexicon.get(self.names[directory.index()])
     }
 
     /// The absolute path, with no trailing slash but the root's.
