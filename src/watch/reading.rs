@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::candidate::Candidate;
-use crate::census::{Census, Cutoffs};
+use crate::census::{Ages, Census, Cutoffs};
 use crate::config::CountRules;
 use crate::input::{InputError, ReadOptions, Stamp};
 
@@ -21,6 +21,7 @@ pub struct Reader {
 pub struct Reading {
     file: (PathBuf, Stamp),
     cutoffs: Cutoffs,
+    ages: Ages,
     pub census: Census,
     pub duration: Duration,
 }
@@ -49,20 +50,21 @@ impl Reader {
     }
 
     /// Reads and verifies a checkpoint, and notes in the candidate when it was made.
-    pub fn read(&mut self, candidate: &mut Candidate, cutoffs: Cutoffs) -> Result<Reading, InputError> {
+    pub fn read(&mut self, candidate: &mut Candidate, cutoffs: Cutoffs, ages: Ages) -> Result<Reading, InputError> {
         let file = (candidate.path.clone(), candidate.stamp);
-        let reading = match self.held.take().filter(|held| held.file == file && held.cutoffs == cutoffs) {
-            Some(reading) => reading,
-            None => {
-                // A file that is already known not to match is not worth counting.
-                candidate.check_digest()?;
-                let started = Instant::now();
-                let options = ReadOptions { cutoffs: cutoffs.clone(), ..self.options.clone() };
-                let census;
-                (census, candidate.digest) = candidate.open()?.read_unverified(&options)?;
-                Reading { file, cutoffs, census, duration: started.elapsed() }
-            }
-        };
+        let reading =
+            match self.held.take().filter(|held| held.file == file && held.cutoffs == cutoffs && held.ages == ages) {
+                Some(reading) => reading,
+                None => {
+                    // A file that is already known not to match is not worth counting.
+                    candidate.check_digest()?;
+                    let started = Instant::now();
+                    let options = ReadOptions { cutoffs: cutoffs.clone(), ages, ..self.options.clone() };
+                    let census;
+                    (census, candidate.digest) = candidate.open()?.read_unverified(&options)?;
+                    Reading { file, cutoffs, ages, census, duration: started.elapsed() }
+                }
+            };
         if let Err(error) = self.verify(candidate) {
             self.held = Some(reading);
             return Err(error);

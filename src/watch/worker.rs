@@ -12,7 +12,6 @@ use tokio::sync::watch;
 use super::Status;
 use super::events::Events;
 use super::nameservice::Nameservice;
-use crate::census::Ages;
 use crate::config::Config;
 use crate::input::{Progress, ReadOptions, unresponsive};
 
@@ -61,7 +60,7 @@ impl Worker {
             (Events::new(&status.folder, bell.clone()), state_folder.join(&status.nameservice));
         let (progress, bell) = (Arc::new(BytesRead::default()), bell.clone());
         let options = ReadOptions::new(Arc::new(config.count_rules()), verify);
-        let options = ReadOptions { ages: Ages::Classes, progress: progress.clone(), ..options };
+        let options = ReadOptions { progress: progress.clone(), ..options };
         thread::spawn(move || {
             let mut nameservice = Nameservice::new(status, state_folder, config, options);
             for config in given {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Nameservice;
-use crate::census::Cutoffs;
+use crate::census::{Ages, Cutoffs};
 use crate::input::Sighting;
 use crate::store::{Kind, Lineage};
 use crate::trend::{Mark, Spacing, ancestry};
@@ -37,7 +37,7 @@ impl Nameservice {
         let candidate = &mut self.candidates.all[unread[place].1];
         let Sighting { sequence, copied, .. } = candidate.sighting()?;
         candidate.archived = Some((lineage, None));
-        let reading = match self.reader.read(candidate, Cutoffs::default()) {
+        let reading = match self.reader.read(candidate, Cutoffs::default(), Ages::Unwanted) {
             Ok(reading) => reading,
             Err(error) => {
                 tracing::warn!(nameservice = self.status.nameservice, %error, "passing over an old checkpoint");

@@ -13,6 +13,7 @@ use super::candidates::{Candidates, Current};
 use super::chronicle::{Admission, Chronicle};
 use super::reading::{Reader, Reading};
 use super::{Served, Status};
+use crate::census::Ages;
 use crate::config::Config;
 use crate::input::{self, Choice, ReadOptions, Sighting, Source, choose};
 use crate::store::Lineage;
@@ -220,7 +221,8 @@ impl Nameservice {
 
     fn read(&mut self, index: usize) -> Option<(Sighting, Reading)> {
         let checkpoint = self.candidates.all[index].sighting()?;
-        let reading = self.reader.read(&mut self.candidates.all[index], self.chronicle.cutoffs(&checkpoint));
+        let reading =
+            self.reader.read(&mut self.candidates.all[index], self.chronicle.cutoffs(&checkpoint), Ages::Classes);
         let reading = reading.and_then(|reading| self.require_whole(index, &checkpoint, reading));
         let candidate = &mut self.candidates.all[index];
         match reading {
