@@ -4,16 +4,20 @@ use std::io::{self, Read};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::cores::Cores;
 use super::fault::Fault;
 use crate::parallel::in_parallel;
+
+/// How much a thread takes at a time: what stays in a core's cache from being read to being decoded.
+const BATCH_BYTES: usize = 256 << 10;
 
 /// Bytes from a file, a pipe or a decompressor.
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
 /// How a stream divides into records.
 pub trait Framing: Sync {
-    /// How much a thread takes at a time. By default, what stays in a core's cache from being read to being decoded.
-    const BATCH_BYTES: usize = 512 << 10;
+    /// So many bytes of any value follow the records, both here and in a [`Batch`].
+    const PADDING: usize = 0;
 
     /// The length of the whole records with which `bytes` starts, and their number.
     /// Fails once the first record is sure to be too long.
@@ -69,15 +73,16 @@ impl<'a, F: Framing> Feed<'a, F> {
         Self { inlets: streams.into_iter().map(inlet).collect(), framing, stopped: AtomicBool::new(false) }
     }
 
-    /// Runs `work` on each of `threads` threads. If any fails, all stop, and the earliest fault wins.
+    /// Runs `work` on a thread for each core. If any fails, all stop, and the earliest fault wins.
     pub fn run<R: Send>(
         &self,
-        threads: usize,
+        cores: &Cores,
         work: impl Fn(&mut Batches<'_, 'a, F>) -> Result<R, Fault> + Sync,
     ) -> Result<Vec<R>, Fault> {
-        let mut results = in_parallel(0..threads, |thread| {
+        let mut results = in_parallel(0..cores.count(), |thread| {
+            let _core = cores.occupy();
             // Threads start far apart, so that they seldom wait for the same stream.
-            let first = thread * self.inlets.len() / threads;
+            let first = thread * self.inlets.len() / cores.count();
             let turns = first..first + self.inlets.len();
             let mut batches = Batches { feed: self, turns, buffer: Vec::new(), records_before: 0 };
             let result = work(&mut batches).inspect_err(|_| self.stop());
@@ -112,7 +117,7 @@ impl<F: Framing> Batches<'_, '_, F> {
             match inlet.read_batch(&mut self.buffer, &self.feed.framing).map_err(|fault| fault.at_byte(start.byte))? {
                 0 => self.turns.start += 1,
                 length => {
-                    return Ok(Some(Batch { bytes: &self.buffer[..length], start }));
+                    return Ok(Some(Batch { bytes: &self.buffer[..length + F::PADDING], start }));
                 }
             }
         }
@@ -126,13 +131,14 @@ impl Inlet<'_> {
         // A stream that has failed is not put back, so no other thread reads on after the fault.
         let Some(mut stream) = self.stream.take() else { return Ok(0) };
         let mut filled = self.carry.len();
-        buffer.resize(F::BATCH_BYTES.max(filled * 2), 0);
-        buffer.shrink_to(4 * F::BATCH_BYTES);
+        buffer.resize(BATCH_BYTES.max(filled * 2), 0);
+        buffer.shrink_to(4 * BATCH_BYTES);
         buffer[..filled].copy_from_slice(&self.carry);
         loop {
-            filled += fill(&mut stream, &mut buffer[filled..])?;
-            let has_ended = filled < buffer.len();
-            let (length, records) = framing.whole_records(&buffer[..filled])?;
+            let room = buffer.len() - F::PADDING;
+            filled += fill(&mut stream, &mut buffer[filled..room])?;
+            let has_ended = filled < room;
+            let (length, records) = framing.whole_records(&buffer[..filled + F::PADDING])?;
             if length > 0 || has_ended {
                 self.carry = buffer[length..filled].to_vec();
                 self.next = Position { records: self.next.records + records, byte: self.next.byte + length as u64 };

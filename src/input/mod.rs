@@ -2,6 +2,7 @@
 
 mod checksum;
 mod choice;
+mod cores;
 mod delimited;
 mod erasure;
 mod extent;
@@ -26,6 +27,7 @@ use std::time::SystemTime;
 
 pub use checksum::{Digest, md5_path};
 pub use choice::{COPIED_TOGETHER, Choice, Role, Sighting, Source, choose, order_listings};
+use cores::Cores;
 use delimited::Listing;
 use extent::Extent;
 use fault::Fault;
@@ -176,7 +178,7 @@ impl Input {
     pub fn read_unverified(self, options: &ReadOptions) -> Result<(Census, Option<Digest>), InputError> {
         let mut terms = options.terms(self.stamp().map(|stamp| stamp.modified));
         let count = |input: Self, terms: &Terms, options: &ReadOptions| {
-            input.digested(options, |format, threads| format.count(terms, &*options.progress, threads))
+            input.digested(options, |format, cores| format.count(terms, &*options.progress, cores))
         };
         if !terms.needs_time() {
             return count(self, &terms, options);
@@ -220,7 +222,7 @@ impl Input {
     fn verified<T>(
         self,
         options: &ReadOptions,
-        work: impl FnOnce(Contents, usize) -> Result<T, Fault>,
+        work: impl FnOnce(Contents, &Cores) -> Result<T, Fault>,
     ) -> Result<T, InputError> {
         let path = self.path.clone();
         let (result, digest) = self.digested(options, work)?;
@@ -228,26 +230,28 @@ impl Input {
         Ok(result)
     }
 
-    /// Does `work` on the number of threads it is told, while another hashes the file if need be.
+    /// Does `work` on the cores it is given, while one of them hashes the file if need be.
     fn digested<T>(
         self,
         options: &ReadOptions,
-        work: impl FnOnce(Contents, usize) -> Result<T, Fault>,
+        work: impl FnOnce(Contents, &Cores) -> Result<T, Fault>,
     ) -> Result<(T, Option<Digest>), InputError> {
-        let Self { path, format, regular } = self;
+        let (Self { path, format, regular }, cores) = (self, Cores::new(options.threads));
         let Some((file, stamp)) = regular else {
-            return work(format, options.threads).map(|result| (result, None)).map_err(|fault| fault.of(&path));
+            return work(format, &cores).map(|result| (result, None)).map_err(|fault| fault.of(&path));
         };
         let hashes = options.expects_digest(&path);
         options.progress.start(Some(stamp.bytes * (1 + u64::from(hashes))));
-        // MD5 cannot be split, and takes longer than decoding a plain image, so it gets a whole core.
-        let is_plain_image = matches!(&format, Contents::Image(image) if !image.is_compressed());
-        let threads = (options.threads - usize::from(hashes && is_plain_image)).max(1);
         let abandoned = AtomicBool::new(false);
         let outcome = thread::scope(|scope| {
             let whole = Extent { file: &file, range: 0..stamp.bytes, progress: &*options.progress };
-            let hasher = hashes.then(|| scope.spawn(|| Digest::compute(whole, &abandoned)));
-            let result = work(format, threads).inspect_err(|_| abandoned.store(true, Ordering::Relaxed))?;
+            let core = (hashes && cores.count() > 1).then(|| cores.occupy());
+            let hash = || {
+                let _core = core;
+                Digest::compute(whole, &abandoned)
+            };
+            let hasher = hashes.then(|| scope.spawn(hash));
+            let result = work(format, &cores).inspect_err(|_| abandoned.store(true, Ordering::Relaxed))?;
             let digest = hasher.map(result_of).transpose()?;
             Ok((result, digest.flatten()))
         });
@@ -256,10 +260,10 @@ impl Input {
 }
 
 impl Contents {
-    fn count(self, terms: &Terms, progress: &dyn Progress, threads: usize) -> Result<Census, Fault> {
+    fn count(self, terms: &Terms, progress: &dyn Progress, cores: &Cores) -> Result<Census, Fault> {
         match self {
-            Self::Image(image) => image.count(terms, progress, threads),
-            Self::Listing(listing) => listing.count(terms, progress, threads),
+            Self::Image(image) => image.count(terms, progress, cores),
+            Self::Listing(listing) => listing.count(terms, progress, cores),
         }
     }
 }

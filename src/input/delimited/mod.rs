@@ -26,6 +26,7 @@ use super::{Sink, Wanted, sniff};
 use crate::census::{Builder, Census, CensusError, Conclusion, Directory, Origin, Renames, Terms};
 use crate::config::HOUR;
 use crate::input::Progress;
+use crate::input::cores::Cores;
 use audit::Audit;
 use count::{Registry, RowCounter};
 use dates::Spellings;
@@ -119,13 +120,13 @@ impl Listing {
         Ok(file)
     }
 
-    pub fn count(self, terms: &Terms, progress: &dyn Progress, threads: usize) -> Result<Census, Fault> {
+    pub fn count(self, terms: &Terms, progress: &dyn Progress, cores: &Cores) -> Result<Census, Fault> {
         let (mut terms, has_zone) = (terms.clone(), self.doubt < MAX_ZONE_OFFSET);
         let future = terms.cutoffs.dated_until.saturating_add(self.doubt);
         terms.cutoffs.dated_until = future;
         let (builder, registry) = (Builder::new(terms, 0, 0)?, Registry::default());
         let (last_births, audit) =
-            self.read(progress, threads, || RowCounter::new(builder.counter(), &registry, future))?;
+            self.read(progress, cores, || RowCounter::new(builder.counter(), &registry, future))?;
         let conclusion = Conclusion {
             origin: Origin::Listing { last_birth: last_births.into_iter().max().unwrap_or(0), has_zone },
             snapshot_roots: Vec::new(),
@@ -142,17 +143,17 @@ impl Listing {
         self,
         (wanted, sieve): (Wanted<'_>, &Sieve<'_>),
         progress: &dyn Progress,
-        threads: usize,
+        cores: &Cores,
         new_sink: &(impl Fn() -> S + Sync),
     ) -> Result<bool, Fault> {
-        Ok(self.read(progress, threads, || RowLister::new(new_sink(), wanted, sieve))?.0.contains(&true))
+        Ok(self.read(progress, cores, || RowLister::new(new_sink(), wanted, sieve))?.0.contains(&true))
     }
 
     /// Gives every row to a sink.
     fn read<S: RowSink>(
         self,
         progress: &dyn Progress,
-        threads: usize,
+        cores: &Cores,
         new_sink: impl Fn() -> S + Sync,
     ) -> Result<(Vec<S::Output>, Audit), Fault> {
         let Self { rows, is_gzipped, preamble, dialect, spellings, zone_offset, groups, .. } = self;
@@ -172,7 +173,7 @@ impl Listing {
         };
 
         let feed = Feed::new([(preamble.len() as u64, rows)], &dialect);
-        let results = feed.run(threads, |batches| {
+        let results = feed.run(cores, |batches| {
             let (mut parser, mut sink, mut audit) =
                 (RowParser::new(&spellings, zone_offset), new_sink(), Audit::default());
             while let Some(batch) = batches.next()? {

@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 
 use super::codec::Codec;
 use super::records::Records;
-use super::wire::{Malformed, Message};
+use super::wire::{Malformed, Message, PADDING};
 use crate::input::Progress;
 use crate::input::extent::Extent;
 use crate::input::fault::{Fault, Reason};
@@ -41,8 +41,9 @@ impl Container {
         }
         let mut index = vec![0; length as usize];
         file.read_exact_at(&mut index, index_end - length).map_err(|_| cut_short())?;
-        let summary =
-            FileSummary::decode(&index, first_section..index_end - length).map_err(|Malformed| cut_short())?;
+        index.extend([0; PADDING]);
+        let summary = FileSummary::decode(Message::padded(&index), first_section..index_end - length)
+            .map_err(|Malformed| cut_short())?;
         if summary.container_version != 1 {
             let cause = format!("its container has version {}, and only 1 is known", summary.container_version);
             return Err(Fault::new(Reason::Unsupported, cause, "give a listing from `hdfs oiv -p Delimited`"));
@@ -106,8 +107,7 @@ struct FileSummary<'a> {
 }
 
 impl<'a> FileSummary<'a> {
-    fn decode(index: &'a [u8], bounds: Range<u64>) -> Result<Self, Malformed> {
-        let mut index = Message::new(index);
+    fn decode(mut index: Message<'a>, bounds: Range<u64>) -> Result<Self, Malformed> {
         let summary = index.delimited()?;
         index.end()?;
         let mut sections = Vec::new();

@@ -1,13 +1,15 @@
 //! The pass over the INODE section that makes a census.
 
 use super::inode::{DirectoryRecord, FileRecord, Inode, InodeKind};
-use super::links::Standing;
+use super::links::{Locator, Standing};
 use super::records::{each_record, in_batches};
+use super::wire::Message;
 use super::{Image, ROOT_ID, Survey};
 use crate::census::{
     Arrival, Builder, Charge, Conclusion, Counter, Departure, File, ImageFacts, Origin, Renames, Slot, Terms,
 };
 use crate::input::Progress;
+use crate::input::cores::Cores;
 use crate::input::fault::Fault;
 
 /// What the pass finds besides the tallies.
@@ -36,11 +38,11 @@ impl Image {
         survey: &Survey,
         terms: &Terms,
         progress: &dyn Progress,
-        threads: usize,
+        cores: &Cores,
         is_for_list: bool,
     ) -> Result<(Builder, Conclusion), Fault> {
         let builder = Builder::new(terms.clone(), survey.links.slots(), survey.links.bytes())?;
-        let (findings, records) = in_batches(self.inode_streams(progress)?, threads, |batches| {
+        let (findings, records) = in_batches(self.inode_streams(progress)?, cores, |batches| {
             let mut pass = Pass { survey, is_for_list, counter: builder.counter(), findings: Findings::default() };
             let mut locator = survey.links.locator();
             while let Some(batch) = batches.next()? {
@@ -50,11 +52,7 @@ impl Image {
                 each_record(
                     batch,
                     #[inline(always)]
-                    |record| {
-                        let inode = Inode::decode(record)?;
-                        let slot = if inode.kind == InodeKind::Directory { locator.slot(inode.id) } else { None };
-                        pass.count(&inode, locator.standing(inode.id), slot)
-                    },
+                    |record| pass.count(record, &mut locator),
                 )?;
                 pass.counter.flush()?;
             }
@@ -104,7 +102,10 @@ impl Image {
 
 impl Pass<'_> {
     #[inline(always)]
-    fn count(&mut self, inode: &Inode<'_>, standing: Standing, slot: Option<Slot>) -> Result<(), Fault> {
+    fn count(&mut self, record: Message<'_>, locator: &mut Locator<'_>) -> Result<(), Fault> {
+        let inode = Inode::decode(record)?;
+        let standing = locator.standing(inode.id);
+        let slot = if inode.kind == InodeKind::Directory { locator.slot(inode.id) } else { None };
         let has_arrived = |parent| self.survey.renames.arrival(parent, inode.name).is_some();
         let is_unusual = match (inode.kind, standing) {
             (InodeKind::File, Standing::Live(parent)) => {
@@ -142,15 +143,17 @@ impl Pass<'_> {
             _ => true,
         };
         if is_unusual || !self.survey.renames.departures(inode.id).is_empty() {
-            self.charge(inode, standing, slot)?;
+            self.charge(record, standing, slot)?;
         }
         Ok(())
     }
 
     /// Accounts for all that the tallies of live files and directories leave out.
     #[cold]
-    fn charge(&mut self, inode: &Inode<'_>, standing: Standing, slot: Option<Slot>) -> Result<(), Fault> {
+    fn charge(&mut self, record: Message<'_>, standing: Standing, slot: Option<Slot>) -> Result<(), Fault> {
         let Survey { policies, snapshots, renames, .. } = self.survey;
+        // Decoding it again here lets the usual inode stay in registers.
+        let inode = Inode::decode(record)?;
         let is_file = inode.kind == InodeKind::File;
         let file = if is_file { FileRecord::decode(inode.body)? } else { FileRecord::default() };
         let history = snapshots.files.get(&inode.id);

@@ -5,25 +5,32 @@
 //! The INODE section runs through each page in order, so a [`Finder`] that remembers its place in
 //! each seldom has to search.
 
+use std::array;
 use std::hint::black_box;
+use std::mem::{replace, take};
 use std::ops::Range;
 
 use foldhash::HashMap;
 
 use crate::census::{Slot, Sparse};
+use crate::input::cores::Cores;
 use crate::parallel::in_parallel;
 
 const PAGE_BITS: u32 = 16;
 /// An image interleaves about as many pages as its highest id exceeds the NameNode's hash table.
 const BOOKMARKS: usize = 4096;
+/// How far ahead of a bookmark an entry is looked for first.
+const NEAR: usize = 64;
+/// Pages are dealt out to so many. Each shard's entries are freed once it is filled, so few are held twice.
+const SHARDS: usize = 8;
 
 pub struct IdMap {
     shards: Vec<Shard>,
-    /// Each page's shard, and its place there.
-    pages: HashMap<u64, (usize, Range<u32>)>,
+    /// Each page's place in its shard.
+    pages: HashMap<u64, Range<u32>>,
 }
 
-/// Consecutive pages, which one thread has filled.
+/// Some pages, one after another.
 #[derive(Default)]
 struct Shard {
     /// Sorted within each page.
@@ -34,7 +41,11 @@ struct Shard {
 
 /// The entries that one thread has found, in any order.
 #[derive(Default)]
-pub struct Entries {
+pub struct Entries([Pile; SHARDS]);
+
+/// Those for one shard.
+#[derive(Default)]
+struct Pile {
     low_bits: Vec<u16>,
     runs: Vec<Run>,
 }
@@ -63,37 +74,30 @@ impl Run {
 impl Entries {
     #[inline(always)]
     pub fn push(&mut self, id: u64, slot: Slot) {
-        let (page, start) = (id >> PAGE_BITS, self.low_bits.len() as u32);
-        match self.runs.last_mut() {
+        let page = id >> PAGE_BITS;
+        let Pile { low_bits, runs } = &mut self.0[page as usize % SHARDS];
+        match runs.last_mut() {
             Some(run) if run.page() == page && run.slot == slot && run.length() < u16::MAX => run.page_and_length += 1,
-            _ => self.runs.push(Run { page_and_length: page << PAGE_BITS | 1, slot, start }),
+            _ => runs.push(Run { page_and_length: page << PAGE_BITS | 1, slot, start: low_bits.len() as u32 }),
         }
-        self.low_bits.push(id as u16);
+        low_bits.push(id as u16);
     }
 
     pub fn change_slots(&mut self, change: impl Fn(Slot) -> Slot) {
-        self.runs.iter_mut().for_each(|run| run.slot = change(run.slot));
-    }
-
-    /// The runs must be sorted.
-    fn runs_of(&self, pages: &Range<u64>) -> &[Run] {
-        let first_from = |page: u64| self.runs.partition_point(|run| run.page() < page);
-        &self.runs[first_from(pages.start)..first_from(pages.end)]
+        self.0.iter_mut().flat_map(|pile| &mut pile.runs).for_each(|run| run.slot = change(run.slot));
     }
 }
 
 impl IdMap {
-    /// With one thread for each part.
-    pub fn build(mut parts: Vec<Entries>) -> Result<Self, Repeated> {
-        in_parallel(&mut parts, |part| part.runs.sort_unstable_by_key(Run::page));
-        let sample = parts.iter().map(|part| &part.runs[..]).max_by_key(|runs| runs.len()).unwrap_or_default();
-        let borders = (1..parts.len()).filter_map(|n| sample.get(n * sample.len() / parts.len())).map(Run::page);
-        let borders: Vec<u64> = [0].into_iter().chain(borders).chain([u64::MAX]).collect();
+    pub fn build(mut parts: Vec<Entries>, cores: &Cores) -> Result<Self, Repeated> {
+        let mut piles: [Vec<Pile>; SHARDS] =
+            array::from_fn(|shard| parts.iter_mut().map(|part| take(&mut part.0[shard])).collect());
+        let fill = |share: &mut [Vec<Pile>]| share.iter_mut().map(take).map(Shard::fill).collect::<Vec<_>>();
         let mut map = Self { shards: Vec::new(), pages: HashMap::default() };
-        for filled in in_parallel(borders.windows(2), |pair| Shard::fill(&parts, pair[0]..pair[1])) {
+        for filled in in_parallel(piles.chunks_mut(SHARDS.div_ceil(cores.idle())), fill).into_iter().flatten() {
             let (shard, pages) = filled?;
-            map.pages.extend(pages.into_iter().map(|(page, places)| (page, (map.shards.len(), places))));
             map.shards.push(shard);
+            map.pages.extend(pages);
         }
         Ok(map)
     }
@@ -118,27 +122,29 @@ impl IdMap {
 }
 
 /// Pages, each with its place in a shard.
-type Pages = Vec<(u64, Range<u32>)>;
+type PagePlaces = Vec<(u64, Range<u32>)>;
 
 impl Shard {
-    fn fill(parts: &[Entries], pages: Range<u64>) -> Result<(Self, Pages), Repeated> {
-        let mut unread: Vec<&[Run]> = parts.iter().map(|part| part.runs_of(&pages)).collect();
+    fn fill(mut piles: Vec<Pile>) -> Result<(Self, PagePlaces), Repeated> {
+        piles.iter_mut().for_each(|pile| pile.runs.sort_unstable_by_key(Run::page));
+        let mut unread: Vec<&[Run]> = piles.iter().map(|pile| &pile.runs[..]).collect();
         let (mut shard, mut contents, mut sorter, mut last) = (Self::default(), Vec::new(), PageSorter::new(), 0);
+        shard.low_bits.reserve_exact(piles.iter().map(|pile| pile.low_bits.len()).sum());
         while let Some(page) = unread.iter().filter_map(|runs| Some(runs.first()?.page())).min() {
-            for (runs, part) in unread.iter_mut().zip(parts) {
+            for (runs, pile) in unread.iter_mut().zip(&piles) {
                 let own =
                     runs.split_off(..runs.iter().take_while(|run| run.page() == page).count()).unwrap_or_default();
                 // The runs lie all over memory. A loop that only touches them has many fetched at once.
-                black_box(own.iter().map(|run| part.low_bits[run.start as usize]).max());
+                black_box(own.iter().map(|run| pile.low_bits[run.start as usize]).max());
                 for run in own {
-                    let keys = &part.low_bits[run.start as usize..][..run.length().into()];
+                    let keys = &pile.low_bits[run.start as usize..][..run.length().into()];
                     sorter.insert(keys, run.slot).map_err(|key| Repeated(page << PAGE_BITS | u64::from(key)))?;
                 }
             }
             let start = shard.low_bits.len() as u32;
             sorter.drain(|key, Slot(slot)| {
                 shard.low_bits.push(key);
-                shard.steps.push(slot.wrapping_sub(std::mem::replace(&mut last, slot)));
+                shard.steps.push(slot.wrapping_sub(replace(&mut last, slot)));
             });
             contents.push((page, start..shard.low_bits.len() as u32));
         }
@@ -189,7 +195,7 @@ impl PageSorter {
 
 /// Clears a word, and gives the bits that were set in it, lowest first.
 fn take_bits(word: &mut u64) -> impl Iterator<Item = usize> + use<> {
-    let mut bits = std::mem::take(word);
+    let mut bits = take(word);
     std::iter::from_fn(move || {
         let lowest = bits.lowest_one().map(|bit| bit as usize);
         bits &= bits.wrapping_sub(1);
@@ -233,11 +239,16 @@ impl<'a> Bookmark<'a> {
     fn seek(&mut self, map: &'a IdMap, id: u64) -> Option<()> {
         let page = id >> PAGE_BITS;
         if self.page != page {
-            let &(shard, Range { start, end }) = map.pages.get(&page)?;
-            *self = Self { page, shard: &map.shards[shard], start, next: start, end };
+            let &Range { start, end } = map.pages.get(&page)?;
+            *self = Self { page, shard: &map.shards[page as usize % SHARDS], start, next: start, end };
         }
-        let place = self.shard.low_bits[self.start as usize..self.end as usize].binary_search(&(id as u16)).ok()?;
-        self.next = self.start + place as u32;
+        let (low_bits, key) = (&self.shard.low_bits[..self.end as usize], id as u16);
+        // Most often another thread has taken a few entries, and the one that is wanted lies close ahead.
+        let (start, ahead) = match low_bits[self.next as usize..].first_chunk::<NEAR>() {
+            Some(near) if (near[0]..=near[NEAR - 1]).contains(&key) => (self.next, &near[..]),
+            _ => (self.start, &low_bits[self.start as usize..]),
+        };
+        self.next = start + ahead.binary_search(&key).ok()? as u32;
         Some(())
     }
 
@@ -264,20 +275,20 @@ mod tests {
         for span in [100, 70_000, 1 << 24, u64::MAX] {
             let model: HashMap<u64, Slot> = (0..20_000).map(|_| (random.u64(..span), Slot(random.u32(..4)))).collect();
             let entries = || model.iter().enumerate().map(|(n, (&id, &slot))| (n % 2, id, slot));
-            let map = IdMap::build(parts(entries())).ok().unwrap();
+            let map = IdMap::build(parts(entries()), &Cores::new(3)).ok().unwrap();
             let mut finder = map.finder();
             for id in model.keys().flat_map(|&id| [id, id.wrapping_add(1), id ^ 1 << 16]) {
                 assert_eq!([finder.get(id), map.get(id)], [model.get(&id).copied(); 2]);
             }
             let id = *model.keys().next().unwrap();
-            let twice = IdMap::build(parts(entries().chain([(2, id, Slot::ROOT)])));
+            let twice = IdMap::build(parts(entries().chain([(2, id, Slot::ROOT)])), &Cores::new(1));
             assert_eq!(twice.err().map(|repeated| repeated.0), Some(id));
         }
     }
 
     #[test]
     fn one_directory_can_fill_whole_pages_in_two_bytes_an_entry() {
-        let map = IdMap::build(parts((0..200_000).map(|id| (0, id, Slot(7))))).ok().unwrap();
+        let map = IdMap::build(parts((0..200_000).map(|id| (0, id, Slot(7)))), &Cores::new(2)).ok().unwrap();
         assert!((0..200_000).all(|id| map.get(id) == Some(Slot(7))) && map.get(200_000).is_none());
         assert!(map.bytes() < 460_000);
     }

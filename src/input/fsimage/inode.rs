@@ -1,6 +1,6 @@
 //! The records of the INODE section.
 
-use super::wire::{DELIMITED, FIXED64, Malformed, Message, VARINT};
+use super::wire::{Malformed, Message};
 use crate::census::{OwnerKey, Quota, Redundancy};
 use crate::input::{MAX_BLOCK_BYTES, Permissions};
 
@@ -76,18 +76,12 @@ impl<'a> Inode<'a> {
         record.decode(
             #[inline(always)]
             |fields| {
-                if fields.take(1, VARINT) {
-                    declared = fields.short_varint()?;
-                }
-                if fields.take(2, VARINT) {
-                    id = fields.varint()?;
-                }
-                if fields.take(3, DELIMITED) {
-                    name = fields.delimited()?;
-                }
+                declared = fields.take_usual::<1>(1)?.unwrap_or(declared);
+                id = fields.take_number(2)?.unwrap_or(id);
+                name = fields.take_message(3)?.unwrap_or(name);
                 for (found, number) in [(1, 4), (2, 5), (3, 6)] {
-                    if fields.take(number, DELIMITED) {
-                        body = (found, fields.delimited()?);
+                    if let Some(message) = fields.take_message(number)? {
+                        body = (found, message);
                         break;
                     }
                 }
@@ -109,21 +103,11 @@ impl DirectoryRecord {
     pub fn decode(message: Message<'_>) -> Result<Self, Malformed> {
         let (mut modified, mut names, mut bytes, mut access) = (0, -1, -1, Access::default());
         message.decode(|fields| {
-            if fields.take(1, VARINT) {
-                modified = seconds(fields.varint()?);
-            }
-            if fields.take(2, VARINT) {
-                names = fields.varint()?.cast_signed();
-            }
-            if fields.take(3, VARINT) {
-                bytes = fields.varint()?.cast_signed();
-            }
-            if fields.take(4, FIXED64) {
-                access.status = u64::from_le_bytes(fields.fixed()?);
-            }
-            if fields.take(5, DELIMITED) {
-                access.has_acl = !fields.delimited()?.is_empty();
-            }
+            modified = fields.take_usual::<6>(1)?.map_or(modified, seconds);
+            names = fields.take_number(2)?.map_or(names, u64::cast_signed);
+            bytes = fields.take_number(3)?.map_or(bytes, u64::cast_signed);
+            access.status = fields.take_fixed(4)?.unwrap_or(access.status);
+            access.has_acl = fields.take_message(5)?.map_or(access.has_acl, |acl| !acl.is_empty());
             Ok(())
         })?;
         Ok(Self { modified, quota: Quota::from_hdfs(names, bytes), access })
@@ -137,43 +121,22 @@ impl<'a> FileRecord<'a> {
         message.decode(
             #[inline(always)]
             |fields| {
-                if fields.take(1, VARINT) {
-                    file.replication = fields.short_varint()?;
-                }
-                if fields.take(2, VARINT) {
-                    file.modified = seconds(fields.varint()?);
-                }
-                if fields.take(3, VARINT) {
-                    file.accessed = seconds(fields.varint()?);
-                }
-                if fields.take(4, VARINT) {
-                    file.block_size = fields.varint()?;
-                }
-                if fields.take(5, FIXED64) {
-                    file.access.status = u64::from_le_bytes(fields.fixed()?);
-                }
-                while fields.take(6, DELIMITED) {
+                file.replication = fields.take_usual::<1>(1)?.unwrap_or(file.replication);
+                file.modified = fields.take_usual::<6>(2)?.map_or(file.modified, seconds);
+                file.accessed = fields.take_usual::<6>(3)?.map_or(file.accessed, seconds);
+                file.block_size = fields.take_usual::<4>(4)?.unwrap_or(file.block_size);
+                file.access.status = fields.take_fixed(5)?.unwrap_or(file.access.status);
+                while let Some(block) = fields.take_message(6)? {
                     file.blocks += 1;
-                    last_block = Block::decode(fields.delimited()?)?.bytes;
+                    last_block = Block::decode(block)?.bytes;
                     file.bytes = file.bytes.saturating_add(last_block);
                 }
                 // The storage policy and the block type are of no use, but every file has them.
-                if fields.take(10, VARINT) {
-                    fields.short_varint()?;
-                }
-                if fields.take(11, VARINT) {
-                    fields.short_varint()?;
-                }
-                if fields.take(12, VARINT) {
-                    file.erasure_policy = Some(fields.short_varint()?);
-                }
-                if fields.take(7, DELIMITED) {
-                    fields.delimited()?;
-                    file.is_open = true;
-                }
-                if fields.take(8, DELIMITED) {
-                    file.access.has_acl = !fields.delimited()?.is_empty();
-                }
+                fields.take_usual::<1>(10)?;
+                fields.take_usual::<1>(11)?;
+                file.erasure_policy = fields.take_number(12)?.or(file.erasure_policy);
+                file.is_open |= fields.take_message(7)?.is_some();
+                file.access.has_acl = fields.take_message(8)?.map_or(file.access.has_acl, |acl| !acl.is_empty());
                 Ok(())
             },
         )?;
@@ -190,6 +153,7 @@ impl<'a> FileRecord<'a> {
     }
 
     /// Goes over the blocks again, for the few files that need more than their sum.
+    #[inline(always)]
     pub fn each_block(&self, mut each: impl FnMut(Block)) -> Result<(), Malformed> {
         self.message.messages(6, |block| Block::decode(block).map(&mut each))
     }
@@ -202,15 +166,9 @@ impl Block {
         message.decode(
             #[inline(always)]
             |fields| {
-                if fields.take(1, VARINT) {
-                    block.id = fields.varint()?;
-                }
-                if fields.take(2, VARINT) {
-                    fields.varint()?;
-                }
-                if fields.take(3, VARINT) {
-                    block.bytes = fields.varint()?;
-                }
+                block.id = fields.take_usual::<5>(1)?.unwrap_or(block.id);
+                fields.take_number(2)?;
+                block.bytes = fields.take_number(3)?.unwrap_or(block.bytes);
                 Ok(())
             },
         )?;

@@ -9,6 +9,7 @@ use super::id_map::{Finder, IdMap};
 use super::membership::Membership;
 use super::snapshots::{Removal, Snapshots};
 use crate::census::Slot;
+use crate::input::cores::Cores;
 use crate::input::fault::Fault;
 use crate::parallel::in_parallel;
 
@@ -53,13 +54,13 @@ impl Standing {
 }
 
 impl Links {
-    pub fn new(membership: Membership, snapshots: &Snapshots, threads: usize) -> Result<(Self, Standings), Fault> {
+    pub fn new(membership: Membership, snapshots: &Snapshots, cores: &Cores) -> Result<(Self, Standings), Fault> {
         let Membership { parents, slots, directories } = membership;
         if parents.get(ROOT_ID).is_some() {
             return Err(Fault::corrupt("the root is inside another directory"));
         }
         let mut standings = Standings(vec![Standing::Lost; directories.len()]);
-        let share = directories.len().div_ceil(threads);
+        let share = directories.len().div_ceil(cores.idle());
         in_parallel(directories.chunks(share).zip(standings.0.chunks_mut(share)), |(ids, standings)| {
             let mut finder = parents.finder();
             ids.iter().zip(standings).for_each(|(&id, link)| *link = finder.get(id).map_or(*link, Standing::Live));

@@ -11,6 +11,7 @@ use super::strings::StringTable;
 use super::{Image, Survey};
 use crate::census::{Census, CensusError, Directory, Owner, OwnerKey, Placement, Slot, Terms, name_text};
 use crate::input::Progress;
+use crate::input::cores::Cores;
 use crate::input::fault::Fault;
 use crate::input::feed::Feed;
 use crate::input::{Listed, ListedFile, Sink, Wanted};
@@ -41,9 +42,9 @@ struct Lister<'a, S> {
 
 impl Image {
     /// The first pass, which keeps what a census alone would let go.
-    pub fn atlas(&self, terms: &Terms, progress: &dyn Progress, threads: usize) -> Result<Atlas, Fault> {
-        let survey = self.survey(terms, progress, threads)?;
-        let (builder, conclusion) = self.count_inodes(&survey, terms, progress, threads, true)?;
+    pub fn atlas(&self, terms: &Terms, progress: &dyn Progress, cores: &Cores) -> Result<Atlas, Fault> {
+        let survey = self.survey(terms, progress, cores)?;
+        let (builder, conclusion) = self.count_inodes(&survey, terms, progress, cores, true)?;
         let strings = StringTable::read(&self.container, &builder.owners())?;
         let (census, placement) = builder.finish(conclusion, |key| strings.owner(key))?;
         Ok(Atlas { survey, strings, census, placement })
@@ -53,7 +54,7 @@ impl Image {
     pub fn list<S: Sink>(
         &self,
         atlas: &Atlas,
-        threads: usize,
+        cores: &Cores,
         wanted: Wanted<'_>,
         new_sink: &(impl Fn() -> S + Sync),
     ) -> Result<bool, Fault> {
@@ -67,7 +68,7 @@ impl Image {
         let edges = tree.subtree(under).filter_map(edge).collect();
         let kind = if wanted.max_bytes.is_some() { InodeKind::File } else { InodeKind::Directory };
         let feed = Feed::new(self.inode_streams(&())?, LengthPrefixed);
-        feed.run(threads, |batches| {
+        feed.run(cores, |batches| {
             let paths = vec![(Slot(u32::MAX), 0, String::new()); REMEMBERED_PATHS];
             let mut lister =
                 Lister { atlas, wanted, under, edges: &edges, sink: new_sink(), owners: HashMap::default(), paths };

@@ -8,6 +8,7 @@ use super::wire::Message;
 use super::{Budget, ROOT_ID};
 use crate::census::Slot;
 use crate::input::Progress;
+use crate::input::cores::Cores;
 use crate::input::fault::Fault;
 use crate::parallel::in_parallel;
 
@@ -33,10 +34,10 @@ impl Membership {
         container: &Container,
         references: &References,
         inodes: u64,
-        threads: usize,
+        cores: &Cores,
         progress: &dyn Progress,
     ) -> Result<Self, Fault> {
-        let (portions, _) = in_batches(container.streams("INODE_DIR", progress)?, threads, |batches| {
+        let (portions, _) = in_batches(container.streams("INODE_DIR", progress)?, cores, |batches| {
             let mut portion = Portion::default();
             // Each inode can be a child once and a parent once.
             let mut budget = Budget::new(inodes * 2);
@@ -54,15 +55,15 @@ impl Membership {
             directories.extend(own);
             parts.push(entries);
         }
-        let parents =
-            IdMap::build(parts).map_err(|Repeated(id)| Fault::corrupt(format_args!("inode {id} has two parents")))?;
-        let share = directories.len().div_ceil(threads);
+        let parents = IdMap::build(parts, cores)
+            .map_err(|Repeated(id)| Fault::corrupt(format_args!("inode {id} has two parents")))?;
+        let share = directories.len().div_ceil(cores.idle());
         let parts = in_parallel(directories.chunks(share).zip((0..).step_by(share)), |(ids, first)| {
             let mut entries = Entries::default();
             ids.iter().zip(first..).for_each(|(&id, slot)| entries.push(id, Slot(slot)));
             entries
         });
-        let slots = IdMap::build(parts)
+        let slots = IdMap::build(parts, cores)
             .map_err(|Repeated(id)| Fault::corrupt(format_args!("directory {id} has two lists of children")))?;
         Ok(Self { parents, slots, directories })
     }

@@ -24,6 +24,7 @@ use super::fault::Fault;
 use super::feed::Stream;
 use crate::census::{Census, Terms};
 use crate::input::Progress;
+use crate::input::cores::Cores;
 use container::Container;
 use links::Links;
 use membership::Membership;
@@ -92,20 +93,16 @@ impl Image {
         &self.container.file
     }
 
-    pub fn is_compressed(&self) -> bool {
-        self.container.codec.is_some()
-    }
-
-    pub fn count(&self, terms: &Terms, progress: &dyn Progress, threads: usize) -> Result<Census, Fault> {
-        let survey = self.survey(terms, progress, threads)?;
-        let (builder, conclusion) = self.count_inodes(&survey, terms, progress, threads, false)?;
+    pub fn count(&self, terms: &Terms, progress: &dyn Progress, cores: &Cores) -> Result<Census, Fault> {
+        let survey = self.survey(terms, progress, cores)?;
+        let (builder, conclusion) = self.count_inodes(&survey, terms, progress, cores, false)?;
         // Ordering the tree needs the room.
         drop(survey);
         let strings = StringTable::read(&self.container, &builder.owners())?;
         Ok(builder.finish(conclusion, |key| strings.owner(key))?.0)
     }
 
-    fn survey(&self, terms: &Terms, progress: &dyn Progress, threads: usize) -> Result<Survey, Fault> {
+    fn survey(&self, terms: &Terms, progress: &dyn Progress, cores: &Cores) -> Result<Survey, Fault> {
         terms.require_room(self.inodes * SURVEY_BYTES_PER_INODE)?;
         let container = &self.container;
         if container.layout_version < NEWEST_KNOWN_LAYOUT {
@@ -116,8 +113,8 @@ impl Image {
         }
         let policies = container.read("ERASURE_CODING", Policies::read)?;
         let snapshots = Snapshots::read(container, self.inodes)?;
-        let (links, standings) = Membership::read(container, &snapshots.references, self.inodes, threads, progress)
-            .and_then(|membership| Links::new(membership, &snapshots, threads))
+        let (links, standings) = Membership::read(container, &snapshots.references, self.inodes, cores, progress)
+            .and_then(|membership| Links::new(membership, &snapshots, cores))
             .map_err(|fault| fault.at(container.section("INODE_DIR")))?;
         Ok(Survey { renames: RenameIndex::new(&links, &standings, &snapshots), policies, snapshots, links })
     }

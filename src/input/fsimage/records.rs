@@ -4,7 +4,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 
 use super::MAX_RECORD_BYTES;
-use super::wire::{Malformed, Message};
+use super::wire::{Malformed, Message, PADDING};
+use crate::input::cores::Cores;
 use crate::input::fault::Fault;
 use crate::input::feed::{Batch, Batches, Feed, Framing, Stream};
 
@@ -41,13 +42,17 @@ impl<'a> Records<'a> {
                 break;
             }
         }
-        let length = allowed_length(Message::new(&self.record).varint().map_err(|Malformed| ends_early())?)?;
-        self.offsets.end += self.record.len() as u64 + length;
+        self.offsets.end += self.record.len() as u64;
+        // These bytes end no varint, so one that is cut short stays so.
+        self.record.extend([0x80; PADDING]);
+        let length = allowed_length(Message::padded(&self.record).varint().map_err(|Malformed| ends_early())?)?;
+        self.offsets.end += length;
         self.record.clear();
         if self.stream.by_ref().take(length).read_to_end(&mut self.record)? as u64 != length {
             return Err(ends_early());
         }
-        Ok(Message::new(&self.record))
+        self.record.extend([0; PADDING]);
+        Ok(Message::padded(&self.record))
     }
 
     /// The records not yet read, and where they start.
@@ -60,11 +65,10 @@ impl<'a> Records<'a> {
 pub struct LengthPrefixed;
 
 impl Framing for LengthPrefixed {
-    /// At each batch a thread must find its places in the maps of ids again, which costs more than leaving the cache.
-    const BATCH_BYTES: usize = 2 << 20;
+    const PADDING: usize = PADDING;
 
     fn whole_records(&self, bytes: &[u8]) -> Result<(usize, u64), Fault> {
-        let mut rest = Message::new(bytes);
+        let mut rest = Message::padded(bytes);
         let mut records = 0;
         loop {
             let mut unfinished = rest;
@@ -76,23 +80,23 @@ impl Framing for LengthPrefixed {
             match unfinished.varint() {
                 // A bad record is refused once it is the first, which tells where it is.
                 _ if records > 0 => {}
-                Ok(length) => allowed_length(length).map(drop)?,
-                Err(Malformed) if left >= 10 => return Err(Malformed.into()),
-                Err(Malformed) => {}
+                // Its length may be cut short too.
+                _ if left < 10 => {}
+                length => allowed_length(length?).map(drop)?,
             }
-            return Ok((bytes.len() - left, records));
+            return Ok((bytes.len() - PADDING - left, records));
         }
     }
 }
 
-/// Runs `work` on each of `threads` threads until the streams are used up. Also counts the records.
+/// Runs `work` on a thread for each core until the streams are used up. Also counts the records.
 pub fn in_batches<'a, R: Send>(
     streams: Vec<(u64, Stream<'a>)>,
-    threads: usize,
+    cores: &Cores,
     work: impl Fn(&mut Batches<'_, 'a, LengthPrefixed>) -> Result<R, Fault> + Sync,
 ) -> Result<(Vec<R>, u64), Fault> {
     let feed = Feed::new(streams, LengthPrefixed);
-    let results = feed.run(threads, work)?;
+    let results = feed.run(cores, work)?;
     let ends = feed
         .into_ends()
         .map(|(end, rest)| if rest.is_empty() { Ok(end.records) } else { Err(ends_early().at_byte(end.byte)) });
@@ -102,11 +106,11 @@ pub fn in_batches<'a, R: Send>(
 /// Gives each record of a batch to `each`, and says where one fails.
 #[inline(always)]
 pub fn each_record<'a>(batch: Batch<'a>, mut each: impl FnMut(Message<'a>) -> Result<(), Fault>) -> Result<(), Fault> {
-    let mut records = Message::new(batch.bytes);
+    let mut records = Message::padded(batch.bytes);
     while !records.is_empty() {
         let left = records.len();
         each(records.delimited()?)
-            .map_err(|fault| fault.at_byte(batch.start.byte + (batch.bytes.len() - left) as u64))?;
+            .map_err(|fault| fault.at_byte(batch.start.byte + (batch.bytes.len() - PADDING - left) as u64))?;
     }
     Ok(())
 }

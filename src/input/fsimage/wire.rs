@@ -1,5 +1,7 @@
 //! Protocol Buffers, decoded in place. Generated code allocates, and is several times slower.
 
+use std::hint::cold_path;
+
 use crate::input::fault::Fault;
 
 /// Bytes that are not a valid message. It carries nothing, to keep results in registers.
@@ -12,20 +14,26 @@ impl From<Malformed> for Fault {
     }
 }
 
-pub const VARINT: u8 = 0;
-pub const FIXED64: u8 = 1;
-pub const DELIMITED: u8 = 2;
+const VARINT: u8 = 0;
+const FIXED64: u8 = 1;
+const DELIMITED: u8 = 2;
 const FIXED32: u8 = 5;
+/// In each byte of a varint, the bit that says that another follows.
+const CONTINUES: u64 = 0x8080_8080_8080_8080;
+/// So many bytes, of any value, must follow a message.
+pub const PADDING: usize = 7;
 
-/// What is left of a message.
+/// What is left of a message, and its [`PADDING`].
 ///
-/// It also sees the bytes after its end, so that a varint is one load wherever it lies. Reading
-/// into them is caught by [`Self::end`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Message<'a> {
-    rest: &'a [u8],
-    /// How many of those bytes are not the message's own.
-    beyond: usize,
+/// So eight bytes can be loaded exactly when the message is not empty, and one test does for both. Most fields fit
+/// that word, tag and all. Reading into the padding is caught by [`Self::end`].
+#[derive(Clone, Copy, Debug)]
+pub struct Message<'a>(&'a [u8]);
+
+impl Default for Message<'_> {
+    fn default() -> Self {
+        Self(&[0; PADDING])
+    }
 }
 
 /// A field's value.
@@ -36,87 +44,137 @@ pub enum Value<'a> {
 }
 
 impl<'a> Message<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, beyond: 0 }
+    pub fn padded(bytes: &'a [u8]) -> Self {
+        Self(bytes)
     }
 
     #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.rest.len().saturating_sub(self.beyond)
+    pub fn len(self) -> usize {
+        self.0.len().saturating_sub(PADDING)
     }
 
     #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.rest.len() <= self.beyond
+    pub fn is_empty(self) -> bool {
+        self.0.len() <= PADDING
     }
 
     #[inline(always)]
-    pub fn bytes(&self) -> &'a [u8] {
-        &self.rest[..self.len()]
+    pub fn bytes(self) -> &'a [u8] {
+        &self.0[..self.len()]
     }
 
     /// Checks that the message has been read exactly to its end.
     #[inline(always)]
-    pub fn end(&self) -> Result<(), Malformed> {
-        (self.rest.len() == self.beyond).ok_or(Malformed)
+    pub fn end(self) -> Result<(), Malformed> {
+        (self.0.len() == PADDING).ok_or(Malformed)
     }
 
-    /// Steps over the next field's tag if it is this one, of a field numbered below 16.
+    /// The next eight bytes, unless the message is empty.
     #[inline(always)]
-    pub fn take(&mut self, number: u8, wire_type: u8) -> bool {
-        let is_next = !self.is_empty() && self.rest[0] == number << 3 | wire_type;
-        if is_next {
-            self.rest = &self.rest[1..];
-        }
-        is_next
-    }
-
-    /// A varint that is most often below 128.
-    #[inline(always)]
-    pub fn short_varint(&mut self) -> Result<u64, Malformed> {
-        let (value, length) = match *self.rest {
-            [low @ ..0x80, ..] => (low.into(), 1),
-            [low, high @ ..0x80, ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, 2),
-            _ => return self.varint(),
-        };
-        self.rest = &self.rest[length..];
-        Ok(value)
+    fn word(self) -> Option<u64> {
+        self.0.first_chunk().copied().map(u64::from_le_bytes)
     }
 
     /// A varint, with no branch on its length. If the value is unused, only the length is worked out.
     #[inline(always)]
     pub fn varint(&mut self) -> Result<u64, Malformed> {
-        if let Some(word) = self.rest.first_chunk().copied().map(u64::from_le_bytes)
-            && let last_bytes @ 1.. = !word & 0x8080_8080_8080_8080
-        {
-            self.rest = &self.rest[last_bytes.trailing_zeros() as usize / 8 + 1..];
-            return Ok(squeeze(word & (last_bytes ^ (last_bytes - 1))));
+        let word = self.word().ok_or(Malformed)?;
+        let last_bytes = !word & CONTINUES;
+        if last_bytes == 0 {
+            let (value, length) = long_varint(self.0)?;
+            self.0 = &self.0[length..];
+            return Ok(value);
         }
-        let (value, length) = long_varint(self.rest)?;
-        self.rest = &self.rest[length..];
-        Ok(value)
-    }
-
-    #[inline(always)]
-    pub fn fixed<const BYTES: usize>(&mut self) -> Result<[u8; BYTES], Malformed> {
-        let (bytes, rest) = self.rest.split_first_chunk().ok_or(Malformed)?;
-        self.rest = rest;
-        Ok(*bytes)
+        self.0 = &self.0[last_bytes.trailing_zeros() as usize / 8 + 1..];
+        Ok(squeeze(word & (last_bytes ^ (last_bytes - 1))))
     }
 
     /// A length and that many bytes: a nested message, a string or a whole record.
     #[inline(always)]
     pub fn delimited(&mut self) -> Result<Self, Malformed> {
-        let length = usize::try_from(self.short_varint()?).map_err(|_| Malformed)?;
-        let start = self.rest;
-        self.rest = start.get(length..).ok_or(Malformed)?;
-        Ok(Self { rest: start, beyond: self.rest.len() })
+        let word = self.word().ok_or(Malformed)?;
+        let length = if word & 0x8080 == 0x8080 {
+            cold_path();
+            self.varint()?
+        } else {
+            // An inode is as often above 127 bytes as below, so a branch would be guessed wrong.
+            let is_long = word >> 7 & 1;
+            self.0 = &self.0[1 + is_long as usize..];
+            word & 0x7f | word >> 1 & 0x3f80 & is_long.wrapping_neg()
+        };
+        self.next_bytes(length)
+    }
+
+    #[inline(always)]
+    fn next_bytes(&mut self, length: u64) -> Result<Self, Malformed> {
+        let length = u32::try_from(length).map_err(|_| Malformed)? as usize;
+        let inner = self.0.get(..length + PADDING).ok_or(Malformed)?;
+        self.0 = &self.0[length..];
+        Ok(Self(inner))
+    }
+
+    #[inline(always)]
+    fn fixed<const BYTES: usize>(&mut self) -> Result<[u8; BYTES], Malformed> {
+        let (bytes, rest) = self.0.split_first_chunk().ok_or(Malformed)?;
+        self.0 = rest;
+        Ok(*bytes)
+    }
+
+    /// Steps over the next field's tag if it is this one. Here and below, the field's number is under 16.
+    #[inline(always)]
+    fn take_tag(&mut self, number: u8, wire_type: u8) -> bool {
+        let is_next = self.word().is_some_and(|word| word as u8 == number << 3 | wire_type);
+        if is_next {
+            self.0 = &self.0[1..];
+        }
+        is_next
+    }
+
+    /// Takes a tag and a varint if that has just so many bytes. The processor can then run ahead to the next field.
+    #[inline(always)]
+    fn take_exactly<const BYTES: usize>(&mut self, number: u8, wire_type: u8) -> Option<u64> {
+        let varint = u64::MAX >> (64 - 8 * BYTES) << 8;
+        let pattern = varint >> 16 << 8 & CONTINUES | u64::from(number << 3 | wire_type);
+        let word = self.word().filter(|word| word & (varint & CONTINUES | 0xff) == pattern)?;
+        self.0 = &self.0[1 + BYTES..];
+        Some(squeeze((word & varint) >> 8))
+    }
+
+    /// Takes the next field if it is this number.
+    #[inline(always)]
+    pub fn take_number(&mut self, number: u8) -> Result<Option<u64>, Malformed> {
+        if self.take_tag(number, VARINT) { self.varint().map(Some) } else { Ok(None) }
+    }
+
+    /// The same, and quicker if it has its usual length, which is at most seven bytes.
+    #[inline(always)]
+    pub fn take_usual<const BYTES: usize>(&mut self, number: u8) -> Result<Option<u64>, Malformed> {
+        if let Some(value) = self.take_exactly::<BYTES>(number, VARINT) {
+            return Ok(Some(value));
+        }
+        cold_path();
+        self.take_number(number)
+    }
+
+    /// Takes the next field if it is this `fixed64`.
+    #[inline(always)]
+    pub fn take_fixed(&mut self, number: u8) -> Result<Option<u64>, Malformed> {
+        Ok(if self.take_tag(number, FIXED64) { Some(u64::from_le_bytes(self.fixed()?)) } else { None })
+    }
+
+    /// Takes the next field if it is this message or string.
+    #[inline(always)]
+    pub fn take_message(&mut self, number: u8) -> Result<Option<Self>, Malformed> {
+        if let Some(length) = self.take_exactly::<1>(number, DELIMITED) {
+            return self.next_bytes(length).map(Some);
+        }
+        if self.take_tag(number, DELIMITED) { self.delimited().map(Some) } else { Ok(None) }
     }
 
     /// The next field, whatever it is.
     #[inline(always)]
-    pub fn field(&mut self) -> Result<(u64, Value<'a>), Malformed> {
-        let tag = self.short_varint()?;
+    fn field(&mut self) -> Result<(u64, Value<'a>), Malformed> {
+        let tag = self.varint()?;
         let value = match (tag & 7) as u8 {
             _ if tag < 8 => return Err(Malformed),
             VARINT => Value::Number(self.varint()?),
@@ -128,17 +186,17 @@ impl<'a> Message<'a> {
         Ok((tag >> 3, value))
     }
 
-    /// Calls `round`, which [takes](Self::take) the wanted fields in the order that Hadoop writes
+    /// Calls `round`, which takes the wanted fields in the order that Hadoop writes
     /// them, until the message is used up. One round is enough in that order, but any order works.
     #[inline(always)]
     pub fn decode(mut self, mut round: impl FnMut(&mut Self) -> Result<(), Malformed>) -> Result<(), Malformed> {
         loop {
-            let before = self.rest.len();
+            let before = self.0.len();
             round(&mut self)?;
             if self.is_empty() {
                 return self.end();
             }
-            if self.rest.len() == before {
+            if self.0.len() == before {
                 self = self.without_next_field()?;
             }
         }
@@ -216,12 +274,13 @@ impl<'a> Message<'a> {
 /// Joins the low seven bits of each byte.
 #[inline(always)]
 fn squeeze(word: u64) -> u64 {
-    let word = (word & 0x007f_007f_007f_007f) | (word & 0x7f00_7f00_7f00_7f00) >> 1;
-    let word = (word & 0x0000_3fff_0000_3fff) | (word & 0x3fff_0000_3fff_0000) >> 2;
-    (word & 0x0000_0000_0fff_ffff) | (word & 0x0fff_ffff_0000_0000) >> 4
+    let word = word & !CONTINUES;
+    let word = word - ((word & 0xff00_ff00_ff00_ff00) >> 1);
+    let word = word - 3 * ((word & 0xffff_0000_ffff_0000) >> 2);
+    u64::from(word as u32) | word >> 32 << 28
 }
 
-/// A varint of more than eight bytes, or one at the very end of a buffer, with its length.
+/// A varint of more than eight bytes, with its length.
 #[inline(never)]
 fn long_varint(bytes: &[u8]) -> Result<(u64, usize), Malformed> {
     // Every directory without a quota has two of these.
@@ -246,27 +305,45 @@ mod tests {
             (b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01", u64::MAX),
         ];
         for (bytes, value) in cases {
-            for padding in [0, 9] {
-                let buffer = [bytes, &vec![0xff; padding]].concat();
-                for read in [Message::varint, Message::short_varint] {
-                    let mut message = Message::new(&buffer);
-                    assert_eq!((read(&mut message), message.len()), (Ok(value), padding));
+            for more in [0, 9] {
+                let buffer = [b"\x18", bytes, &vec![0xff; more + PADDING]].concat();
+                for take in [Message::take_number, Message::take_usual::<1>, Message::take_usual::<5>] {
+                    let mut message = Message::padded(&buffer);
+                    assert_eq!(take(&mut message, 2), Ok(None));
+                    assert_eq!((take(&mut message, 3), message.len()), (Ok(Some(value)), more));
                 }
             }
         }
-        assert_eq!(Message::new(&[0xff; 11]).varint(), Err(Malformed));
+        assert_eq!(Message::padded(&[0xff; 11 + PADDING]).varint(), Err(Malformed));
+    }
+
+    #[test]
+    fn the_padding_is_never_taken_for_a_field() {
+        let mut empty = Message::padded(b"\x08\x01\x08\x01\x08\x01\x08");
+        assert_eq!((empty.take_number(1), empty.take_usual::<1>(1), empty.end()), (Ok(None), Ok(None), Ok(())));
+    }
+
+    #[test]
+    fn lengths_of_one_two_and_three_bytes_delimit_just_so_much() {
+        let cases: [(&[u8], usize); 5] =
+            [(b"\0", 0), (b"\x7f", 127), (b"\x80\x01", 128), (b"\xff\x7f", 16_383), (b"\x80\x80\x01", 16_384)];
+        for (prefix, length) in cases {
+            let buffer = [b"\x0a", prefix, &vec![0xff; length + PADDING]].concat();
+            let take = |bytes| Message::padded(bytes).take_message(1).map(|found| found.map(Message::len));
+            assert_eq!((take(&buffer), take(&buffer[..buffer.len() - 1])), (Ok(Some(length)), Err(Malformed)));
+        }
     }
 
     #[test]
     fn a_field_that_runs_past_its_message_is_malformed() {
-        let nested = Message::new(b"\x02\x08\x96\x01 and more").delimited().unwrap();
+        let nested = Message::padded(b"\x02\x08\x96\x01 and more").delimited().unwrap();
         assert_eq!(nested.number(1), Err(Malformed));
     }
 
     #[test]
     fn repeated_numbers_may_be_packed_or_not() {
         let mut found = Vec::new();
-        let message = Message::new(b"\x10\x01\x12\x03\x02\x96\x01\x18\x09\x10\x04");
+        let message = Message::padded(b"\x10\x01\x12\x03\x02\x96\x01\x18\x09\x10\x04padding");
         let keep = |number| {
             found.push(number);
             Ok::<_, Malformed>(())
