@@ -10,7 +10,7 @@ use wait4::Wait4;
 use crate::inputs::Input::{self, Compressed, Lake, Listing, Wide};
 use crate::{Bench, PROGRAM, inputs, median};
 
-const RUNS: usize = 3;
+pub const RUNS: usize = 3;
 const LAKE_2: Input = Lake(2, "mixed");
 pub const LAKE_20: Input = Lake(20, "mixed");
 

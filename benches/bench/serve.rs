@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
 use tempfile::TempDir;
 
-use crate::commands::{LAKE_20, QUICK, measure};
+use crate::commands::{LAKE_20, QUICK, RUNS, measure};
 use crate::inputs::{self, Input};
 use crate::tenfold::{self, Tenfold};
 use crate::{Bench, PROGRAM, median, state};
@@ -107,11 +107,18 @@ fn largest(bench: &mut Bench) -> Result<()> {
     let (lake, exporter) = (LAKE_20.path()?, Exporter::start(None)?);
     tenfold::check_method(exporter.scratch.path())?;
     let (hidden, image) = (exporter.scratch.path().join("hidden"), exporter.scratch.path().join("fsimage"));
-    inputs::warm(&lake)?;
-    let baseline = (0..3).map(|_| Ok(measure(PROGRAM, QUICK, &lake)?.user_seconds)).collect::<Result<_>>()?;
     let mut tenfold = Tenfold::write(&lake, &hidden)?;
     fs::File::open(&hidden)?.sync_all()?;
-    let report = measure(PROGRAM, QUICK, &hidden)?;
+    let (mut times, mut ratios, mut megabytes) = (Vec::new(), Vec::new(), 0f64);
+    // In turns, so that a busy spell hits both alike.
+    for _ in 0..RUNS {
+        inputs::warm(&lake)?;
+        let baseline = (0..RUNS).map(|_| Ok(measure(PROGRAM, QUICK, &lake)?.user_seconds)).collect::<Result<_>>()?;
+        let report = measure(PROGRAM, QUICK, &hidden)?;
+        times.push(report.seconds);
+        ratios.push(report.user_seconds / median(baseline));
+        megabytes = megabytes.max(report.megabytes);
+    }
     fs::rename(hidden, image)?;
     exporter.until_served(&mut Vec::new())?;
     tenfold.advance()?;
@@ -120,9 +127,9 @@ fn largest(bench: &mut Bench) -> Result<()> {
     let mut row = |name: &str, figure, target, decimals, unit| {
         println!("| {name} | {} |", bench.judge(figure, target, decimals, unit))
     };
-    row("`report --no-verify`", report.seconds, None, 0, " s");
-    row("Its user time, over that on lake 20M", report.user_seconds / median(baseline), Some(11.0), 1, "×");
-    row("Its peak memory", report.megabytes, Some(1900.0), 0, " MB");
+    row("`report --no-verify`", median(times), None, 0, " s");
+    row("Its user time, over that on lake 20M", median(ratios), Some(11.0), 1, "×");
+    row("Its peak memory", megabytes, Some(1900.0), 0, " MB");
     row("`serve`, a second checkpoint, unverified", seconds, None, 0, " s");
     row("Its peak memory", exporter.megabytes("VmHWM:")?, Some(3000.0), 0, " MB");
     Ok(())
