@@ -60,8 +60,14 @@ impl Chronicle {
     /// A checkpoint keeps the mark that it was first given, however often it is copied.
     pub fn mark(&self, checkpoint: &Sighting, census: &Census, admission: Admission) -> Mark {
         let marks = self.marks(checkpoint.source);
-        let is_same = |mark: &&Mark| is_mark_of(mark, checkpoint, census.origin().last_birth());
-        marks.iter().find(is_same).copied().unwrap_or_else(|| {
+        let is_same = |mark: &Mark| is_mark_of(mark, checkpoint, census.origin().last_birth());
+        // State format 1 gave one time to checkpoints that were copied together, and then none came before the last.
+        if let [.., previous, last] = marks[..]
+            && is_same(&last)
+        {
+            return Mark { time: last.time.max(previous.time + 1), ..last };
+        }
+        marks.iter().copied().find(is_same).unwrap_or_else(|| {
             let line = ancestry(&marks);
             let is_before = |mark: &Mark| admission == Admission::Latest || mark.sequence < checkpoint.sequence;
             let (earlier, later) = line.split_at(line.partition_point(is_before));

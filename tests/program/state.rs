@@ -1,5 +1,6 @@
 //! The state folder: a restart changes no answer, and nothing that is wrong with it stops the exporter.
 
+use std::fmt::Display;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::thread;
@@ -70,9 +71,9 @@ fn a_death_in_the_middle_of_writing_state_changes_no_answer() {
     assert_eq!((sandbox.baselines().len(), files), (2, 7), "beside them are two histories, two summaries and the lock");
 }
 
-fn sandbox_with_sample(version: u32) -> Sandbox {
+fn sandbox_with_sample(name: impl Display) -> Sandbox {
     let sandbox = Sandbox::new();
-    for entry in fs::read_dir(data(&format!("state/{version}"))).unwrap().map(Result::unwrap) {
+    for entry in fs::read_dir(data(&format!("state/{name}"))).unwrap().map(Result::unwrap) {
         sandbox.write(&format!("state/default/{}", entry.file_name().display()), fs::read(entry.path()).unwrap());
     }
     sandbox
@@ -92,6 +93,17 @@ fn the_sample_of_each_format_still_opens() {
         assert_eq!(in_an_hour("hdfs_user_small_files_growth", ("user", "etl")), 12_000);
         assert_eq!(in_an_hour("hdfs_area_small_files_growth", ("area", "bob")), 11_000);
         assert_eq!(in_an_hour("hdfs_directory_small_files_growth", ("path", "/warehouse/sales.db/daily")), 0);
+    }
+}
+
+#[test]
+fn a_jump_between_checkpoints_that_format_1_gave_one_time_survives_the_upgrade_and_a_restart() {
+    let sandbox = sandbox_with_sample("1-copied-together");
+    sandbox.publish_trend(3);
+    for _ in 0..2 {
+        let scrape = sandbox.serve().scrape();
+        assert_trend_jumps(&scrape, 3);
+        assert_eq!(scrape.find("hdfs_user_small_files_growth", &[("user", "etl"), ("window", "1h")]), Some(12_000));
     }
 }
 
