@@ -67,11 +67,6 @@ pub(super) struct PlacedCells {
 
 impl Cell {
     #[inline(always)]
-    pub fn admits(&self, writer: Option<Writer>) -> bool {
-        self.signature.writer == writer || self.signature.writer.is_none() || writer.is_none()
-    }
-
-    #[inline(always)]
     fn pack(self) -> Option<PackedCell> {
         let Self { tally, lot, signature, signed_files, last_write, last_read } = self;
         Some(PackedCell {
@@ -99,11 +94,7 @@ impl AddAssign for Cell {
     fn add_assign(&mut self, other: Self) {
         self.lot = other.lot;
         self.tally += other.tally;
-        let (own, other_signature) = (self.signature, other.signature);
-        self.signature = Signature {
-            writer: own.writer.or(other_signature.writer),
-            merging: own.merging.max(other_signature.merging),
-        };
+        self.signature = self.signature.join(other.signature);
         self.signed_files += other.signed_files;
         self.last_write = self.last_write.max(other.last_write);
         self.last_read = self.last_read.max(other.last_read);
@@ -149,7 +140,7 @@ impl Cells {
     pub fn add(&mut self, slot: Slot, cell: Cell) {
         let first = &mut self.first[slot.index()];
         let mut sum = first.unpack();
-        let belongs = sum.tally.files == 0 || sum.lot == cell.lot && sum.admits(cell.signature.writer);
+        let belongs = sum.tally.files == 0 || sum.lot == cell.lot && sum.signature.admits(cell.signature);
         sum += cell;
         match sum.pack().filter(|_| belongs) {
             Some(packed) => *first = packed,
@@ -209,6 +200,7 @@ impl PlacedCells {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::census::open_cell::OpenCell;
     use crate::census::{File, Redundancy};
 
     #[test]
@@ -221,9 +213,11 @@ mod tests {
                 let (bytes, blocks) = (random.u64(..1 << bits), random.u32(..1 << (bits % 12)));
                 let (raw_bytes, redundancy) = (random.bool().then_some(3 * bytes), Redundancy::Replicated(3));
                 let file = File { name: b"", bytes, raw_bytes, blocks, redundancy, birth: 0, modified: 0, accessed: 0 };
-                let tally = Tally::of(&file, 1 << 28);
-                expected += tally;
-                cells.add(Slot::ROOT, Cell { tally, ..Cell::default() });
+                let mut open = OpenCell::default();
+                open.add(&file, bytes <= 1 << 28, Signature::default());
+                let (slot, cell) = open.close().unwrap();
+                expected += cell.tally;
+                cells.add(slot, cell);
             }
             let all = cells.further.into_values().chain([cells.first[0].unpack()]);
             assert_eq!(all.map(|cell| cell.tally).sum::<Tally>(), expected);

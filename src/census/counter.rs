@@ -9,9 +9,10 @@ use super::builder::{Builder, CensusError, Node, OwnerKey, Slot, Ungraded};
 use super::cells::Cell;
 use super::classifier::Classifier;
 use super::cohorts::{Newcomers, Vintage};
+use super::open_cell::{OpenCell, date};
 use super::redundancy::Redundancies;
 use super::usage::{Charge, Quota};
-use super::{DirectoryDates, File, MAX_PATH_BYTES, Newest, Tally, Terms, name_text, shortened};
+use super::{DirectoryDates, File, MAX_PATH_BYTES, Newest, Terms, name_text, shortened};
 use crate::writers::{FileSigns, Signature};
 
 /// Siblings arrive in runs, but the runs of some hundred directories interleave.
@@ -57,17 +58,9 @@ pub struct Counter<'a> {
     charges: HashMap<Slot, Charge>,
 }
 
-#[derive(Clone, Copy)]
-struct OpenCell {
-    slot: Slot,
-    lot: (OwnerKey, Grade),
-    cell: Cell,
-}
-
 impl<'a> Counter<'a> {
     pub(super) fn new(builder: &'a Builder, time: RangeInclusive<i64>) -> Self {
-        let (terms, unused) =
-            (&builder.terms, OpenCell { slot: Slot(u32::MAX), lot: Default::default(), cell: Cell::default() });
+        let (terms, unused) = (&builder.terms, OpenCell::new(Slot(u32::MAX), Default::default(), 0));
         Self {
             builder,
             terms: terms.clone(),
@@ -118,21 +111,18 @@ impl<'a> Counter<'a> {
     }
 
     #[inline(always)]
-    fn count(&mut self, slot: Slot, lot: (OwnerKey, Grade), file: &File<'_>, signature: Signature) {
+    fn count(&mut self, slot: Slot, key: (OwnerKey, Grade), file: &File<'_>, signature: Signature) {
         let place = slot.index() % OPEN_CELLS;
         let open = &self.open[place];
-        if open.slot != slot || open.lot != lot || !open.cell.admits(signature.writer) {
-            self.reopen(place, slot, lot);
+        if open.slot != slot || open.key != key || !open.signature.admits(signature) {
+            self.reopen(place, slot, key);
         }
-        let cell = &mut self.open[place].cell;
-        let (tally, lot) = (Tally::of(file, self.small_file_limit), cell.lot);
-        let signed_files = tally.small_files & u32::from(signature.writer.is_some());
-        let (last_write, last_read) = (date(file.modified), date(file.accessed));
-        *cell += Cell { tally, lot, signature, signed_files, last_write, last_read };
+        let (lot, is_small) = (self.open[place].lot, file.bytes <= self.small_file_limit);
+        self.open[place].add(file, is_small, signature);
         self.size_classes[lot as usize * self.classifier.classes() + self.classifier.class(file.bytes)] += 1;
         self.note_date(lot, file);
-        if file.birth > self.first_birth || file.modified > self.terms.cutoffs.dated_after && tally.small_files > 0 {
-            let newcomer = Newcomers { small_files: tally.small_files, file_objects: 1 + file.blocks, directories: 0 };
+        if file.birth > self.first_birth || file.modified > self.terms.cutoffs.dated_after && is_small {
+            let newcomer = Newcomers { small_files: is_small.into(), file_objects: 1 + file.blocks, directories: 0 };
             self.join_cohort(slot, self.terms.cutoffs.vintage(lot, file.birth, file.modified), newcomer);
         }
     }
@@ -241,8 +231,7 @@ impl<'a> Counter<'a> {
     /// Hands over everything.
     pub fn finish(mut self) -> Result<(), CensusError> {
         self.flush()?;
-        let used = self.open.iter().filter(|open| open.cell.tally.files > 0);
-        self.closed.extend(used.map(|open| (open.slot, open.cell)));
+        self.closed.extend(self.open.iter().filter_map(OpenCell::close));
         self.flush()?;
         let mut gathered = self.builder.lock();
         let length = gathered.size_classes.len().max(self.size_classes.len());
@@ -297,16 +286,7 @@ impl<'a> Counter<'a> {
 
     fn reopen(&mut self, place: usize, slot: Slot, key: (OwnerKey, Grade)) {
         let lot = self.lot(key);
-        let open = &mut self.open[place];
-        if open.cell.tally.files > 0 {
-            self.closed.push((open.slot, open.cell));
-        }
-        *open = OpenCell { slot, lot: key, cell: Cell { lot, ..Cell::default() } };
+        self.closed.extend(self.open[place].close());
+        self.open[place] = OpenCell::new(slot, key, lot);
     }
-}
-
-/// Any date in seconds since 1970, in four bytes.
-#[inline(always)]
-fn date(seconds: i64) -> u32 {
-    seconds.clamp(0, u32::MAX.into()) as u32
 }

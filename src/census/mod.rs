@@ -19,6 +19,7 @@ mod ledger;
 mod lexicon;
 mod memory;
 mod name;
+mod open_cell;
 mod order;
 mod owners;
 mod partitions;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use memchr::memchr;
 use sha2::{Digest, Sha256};
 
 const MAX_OWNER_BYTES: usize = 255;
@@ -14,7 +15,7 @@ const MAX_OWNER_BYTES: usize = 255;
 pub fn name_text(name: &[u8]) -> Cow<'_, str> {
     let is_escape = |w: &[u8]| matches!(w, [b'\\', b'x', a, b] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit());
     if let Ok(text) = str::from_utf8(name)
-        && !(text.contains('\\') && name.windows(4).any(is_escape))
+        && !(memchr(b'\\', name).is_some() && name.windows(4).any(is_escape))
     {
         return Cow::Borrowed(text);
     }

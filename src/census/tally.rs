@@ -49,22 +49,6 @@ pub struct File<'a> {
 }
 
 impl Tally {
-    #[inline]
-    pub(super) fn of(file: &File<'_>, small_file_limit: u64) -> Self {
-        let small = u32::from(file.bytes <= small_file_limit);
-        Self {
-            files: 1,
-            small_files: small,
-            empty_files: u32::from(file.bytes == 0),
-            blocks: file.blocks,
-            bytes: file.bytes,
-            small_file_bytes: file.bytes * u64::from(small),
-            small_file_blocks: file.blocks * small,
-            known_raw_bytes: file.raw_bytes.unwrap_or(0),
-            files_of_unknown_raw_bytes: u32::from(file.raw_bytes.is_none()),
-        }
-    }
-
     /// Length with replicas or parity, if the input tells it for every one of the files.
     pub fn raw_bytes(&self) -> Option<u64> {
         (self.files_of_unknown_raw_bytes == 0).then_some(self.known_raw_bytes)

@@ -143,6 +143,11 @@ impl<'a> Printer<'a> {
 impl Sink for Printer<'_> {
     fn take(&mut self, &Listed { path, user, group, modified, permissions, file }: &Listed<'_>) {
         let permissions = permissions.map(|permissions| (permissions, file.is_none()));
+        let (written, accessed) =
+            (self.modified.field(Some(modified), push_timestamp), file.and_then(|it| it.accessed));
+        // A file that nobody has read most often has one time for both.
+        let read =
+            if accessed == Some(modified) { written.clone() } else { self.accessed.field(accessed, push_timestamp) };
         let row = [
             path.into(),
             file.map_or(Field::Absent, |file| Field::Bytes(file.bytes)),
@@ -150,13 +155,13 @@ impl Sink for Printer<'_> {
             file.map_or(Field::Absent, |file| file.blocks.into()),
             user.into(),
             group.into(),
-            self.modified.field(Some(modified), push_timestamp),
-            self.accessed.field(file.and_then(|file| file.accessed), push_timestamp),
+            written,
+            read,
             file.map_or(Field::Absent, |file| Field::Count(file.replication)),
             file.map_or(Field::Absent, |file| Field::Bytes(file.block_size)),
             self.permissions.field(permissions, |(it, is_directory), text| text.extend(it.letters(is_directory))),
         ];
-        let written = match self.output.format {
+        let outcome = match self.output.format {
             Format::Table => {
                 let names = [user, group, path].map(printable);
                 write_line(&mut self.lines, [&row[1].shown(), &names[0], &names[1], &row[6].shown(), &names[2]])
@@ -164,7 +169,7 @@ impl Sink for Printer<'_> {
             Format::Csv => self.csv.write(&row),
             Format::Json => write_json(&mut self.lines, &COLUMNS, &row).and_then(|()| self.lines.write_all(b"\n")),
         };
-        written.expect("a Vec takes any bytes");
+        outcome.expect("a Vec takes any bytes");
     }
 
     fn flush(&mut self) -> ControlFlow<()> {

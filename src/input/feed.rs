@@ -8,14 +8,13 @@ use super::cores::Cores;
 use super::fault::Fault;
 use crate::parallel::in_parallel;
 
-/// How much a thread takes at a time: what stays in a core's cache from being read to being decoded.
-const BATCH_BYTES: usize = 256 << 10;
-
 /// Bytes from a file, a pipe or a decompressor.
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
 /// How a stream divides into records.
 pub trait Framing: Sync {
+    /// How much a thread takes at a time. By default, what stays in a core's cache from being read to being decoded.
+    const BATCH_BYTES: usize = 256 << 10;
     /// So many bytes of any value follow the records, both here and in a [`Batch`].
     const PADDING: usize = 0;
 
@@ -131,8 +130,8 @@ impl Inlet<'_> {
         // A stream that has failed is not put back, so no other thread reads on after the fault.
         let Some(mut stream) = self.stream.take() else { return Ok(0) };
         let mut filled = self.carry.len();
-        buffer.resize(BATCH_BYTES.max(filled * 2), 0);
-        buffer.shrink_to(4 * BATCH_BYTES);
+        buffer.resize(F::BATCH_BYTES.max(filled * 2), 0);
+        buffer.shrink_to(4 * F::BATCH_BYTES);
         buffer[..filled].copy_from_slice(&self.carry);
         loop {
             let room = buffer.len() - F::PADDING;

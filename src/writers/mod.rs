@@ -160,6 +160,21 @@ impl Writer {
     }
 }
 
+impl Signature {
+    /// Whether the two show no more than one writer.
+    #[inline(always)]
+    pub fn admits(self, other: Self) -> bool {
+        self.writer == other.writer || self.writer.is_none() || other.writer.is_none()
+    }
+
+    /// What two show together, if one admits the other.
+    #[inline(always)]
+    #[must_use]
+    pub fn join(self, other: Self) -> Self {
+        Self { writer: self.writer.or(other.writer), merging: self.merging.max(other.merging) }
+    }
+}
+
 impl Default for FileSigns {
     fn default() -> Self {
         static INDEX: LazyLock<Index> = LazyLock::new(|| Index::new(|profile| profile.files));

@@ -4,7 +4,6 @@ use core::fmt::NumBuffer;
 use std::io::{self, IsTerminal, Write};
 
 use csv::ByteRecord;
-use serde::{Serialize, Serializer};
 
 use super::Field;
 use crate::view::text::printable;
@@ -60,19 +59,21 @@ impl<W: Write> CsvRows<W> {
 }
 
 /// Writes a row as a JSON object, with its names exactly and without what is absent.
-pub fn write_json(out: impl Write, columns: &[&str], row: &[Field<'_>]) -> io::Result<()> {
+///
+/// The columns' names are plain, and looking through them for what to escape would take a fifth of `list`'s time.
+pub fn write_json(mut out: impl Write, columns: &[&str], row: &[Field<'_>]) -> io::Result<()> {
+    out.write_all(b"{")?;
     let present = columns.iter().zip(row).filter(|(_, field)| !matches!(field, Field::Absent));
-    Ok(serde_json::Serializer::new(out).collect_map(present)?)
-}
-
-impl Serialize for Field<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Text(text) => text.serialize(serializer),
-            Self::Count(number) | Self::Bytes(number) => number.serialize(serializer),
-            Self::Change(number) => number.serialize(serializer),
-            Self::Figure(words) => words.serialize(serializer),
-            Self::Absent => serializer.serialize_none(),
+    for (place, (column, field)) in present.enumerate() {
+        out.write_all(if place == 0 { b"\"" } else { b",\"" })?;
+        out.write_all(column.as_bytes())?;
+        out.write_all(b"\":")?;
+        match field {
+            Field::Text(text) | Field::Figure(text) => serde_json::to_writer(&mut out, text)?,
+            Field::Count(number) | Field::Bytes(number) => serde_json::to_writer(&mut out, number)?,
+            Field::Change(number) => serde_json::to_writer(&mut out, number)?,
+            Field::Absent => {}
         }
     }
+    out.write_all(b"}")
 }

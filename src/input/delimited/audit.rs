@@ -1,6 +1,7 @@
 //! What only a whole listing shows to be wrong with it: rows that are repeated, missing, or cut off.
 
 use foldhash::{HashMap, HashSet};
+use memchr::memchr;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::dialect::Dialect;
@@ -41,7 +42,7 @@ impl Audit {
             self.found.extend(row.path.ends_with(b"\n").then_some(hash));
         }
         // A line feed has two spellings, so any user can make two such paths look alike.
-        if hash.leading_zeros() >= self.rarity && !row.path.contains(&b'\n') {
+        if hash.leading_zeros() >= self.rarity && memchr(b'\n', &row.path).is_none() {
             self.sample.push(hash);
             while self.sample.len() > SAMPLE && self.rarity < u64::BITS {
                 self.thin_out(self.rarity + 1);

@@ -30,6 +30,9 @@ impl Dialect {
 }
 
 impl Framing for &Dialect {
+    /// Each batch gets a `csv::Reader`, which takes as long to make as fifty rows to read.
+    const BATCH_BYTES: usize = 512 << 10;
+
     fn whole_records(&self, bytes: &[u8]) -> Result<(usize, u64), Fault> {
         // A line feed in a name is not always escaped, so end with a line that has a time in it.
         let last_time = bytes.rfind_byte(b'\n').and_then(|feed| bytes[..feed].rfind_byte(b':'));
@@ -76,7 +79,7 @@ pub fn each_row(
     while reader.read_byte_record(&mut record).expect("bytes in memory, of any width, cannot fail") {
         let mut line = batch.start.records + reader.position().line() - 1;
         // Every row has a time, and no name a colon. So a line without one is the start of a path, or more of it.
-        let is_part_of_path = |record: &ByteRecord| !record.as_slice().contains(&b':');
+        let is_part_of_path = |record: &ByteRecord| record.as_slice().rfind_byte(b':').is_none();
         if (begun.is_some() || dialect.starts_row(&record[0])) && is_part_of_path(&record) {
             let path = begun.get_or_insert(BrokenPath { first_line: line, last_line: line, text: Vec::new() });
             path.extend(line, &join(dialect, &record, 0..record.len()), audit);
@@ -149,7 +152,7 @@ impl<'a> Fields<'a> {
             text = Cow::Owned(unquote(&text));
         }
         // That is how `oiv` spells line breaks.
-        if column == Column::Path && text.contains(&b'%') {
+        if column == Column::Path && text.find_byte(b'%').is_some() {
             text = Cow::Owned(text.replace("%x0D%x0A", "\r\n").replace("%x0A", "\n"));
         }
         text

@@ -1,5 +1,7 @@
 //! The records of the INODE section.
 
+use std::hint::cold_path;
+
 use super::wire::{Malformed, Message};
 use crate::census::{OwnerKey, Quota, Redundancy};
 use crate::input::{MAX_BLOCK_BYTES, Permissions};
@@ -179,5 +181,9 @@ impl Block {
 /// Hadoop's times are a Java `long` of milliseconds.
 #[inline(always)]
 fn seconds(milliseconds: u64) -> i64 {
-    milliseconds.cast_signed().div_euclid(1000)
+    if milliseconds.cast_signed() < 0 {
+        cold_path();
+        return milliseconds.cast_signed().div_euclid(1000);
+    }
+    (milliseconds / 1000).cast_signed()
 }

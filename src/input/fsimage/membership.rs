@@ -71,8 +71,8 @@ impl Membership {
 
 impl Portion {
     #[inline]
-    fn add(&mut self, entry: Message<'_>, references: &References, budget: &mut Budget) -> Result<(), Fault> {
-        let slot = match entry.number(1)? {
+    fn add(&mut self, mut entry: Message<'_>, references: &References, budget: &mut Budget) -> Result<(), Fault> {
+        let slot = match entry.take_number(1)?.map_or_else(|| entry.number(1), Ok)? {
             0 => return Err(Fault::corrupt("a record is empty")),
             ROOT_ID => Slot::ROOT,
             directory => {
@@ -81,8 +81,15 @@ impl Portion {
                 Slot(self.directories.len() as u32)
             }
         };
-        let mut add_child = |child: u64| budget.spend().map(|()| self.entries.push(child, slot));
-        entry.numbers(2, &mut add_child)?;
-        entry.numbers(3, |position| add_child(references.inode(position)?))
+        entry.fields(|number, children| match number {
+            2 | 3 => children.numbers(
+                #[inline(always)]
+                |child| {
+                    let id = if number == 2 { child } else { references.inode(child)? };
+                    budget.spend().map(|()| self.entries.push(id, slot))
+                },
+            ),
+            _ => Ok(()),
+        })
     }
 }

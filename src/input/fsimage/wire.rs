@@ -78,38 +78,41 @@ impl<'a> Message<'a> {
     /// A varint, with no branch on its length. If the value is unused, only the length is worked out.
     #[inline(always)]
     pub fn varint(&mut self) -> Result<u64, Malformed> {
-        let word = self.word().ok_or(Malformed)?;
-        let last_bytes = !word & CONTINUES;
-        if last_bytes == 0 {
-            let (value, length) = long_varint(self.0)?;
-            self.0 = &self.0[length..];
-            return Ok(value);
+        if let Some(word) = self.take_up_to_end(self.word().ok_or(Malformed)?, CONTINUES) {
+            return Ok(squeeze(word));
         }
-        self.0 = &self.0[last_bytes.trailing_zeros() as usize / 8 + 1..];
-        Ok(squeeze(word & (last_bytes ^ (last_bytes - 1))))
+        let (value, length) = long_varint(self.0)?;
+        self.0 = &self.0[length..];
+        Ok(value)
+    }
+
+    /// Takes the next word as far as the first byte that lacks its bit in `continues`, if there is one.
+    #[inline(always)]
+    fn take_up_to_end(&mut self, word: u64, continues: u64) -> Option<u64> {
+        let ends = !word & continues;
+        self.0 = &self.0[ends.lowest_one()? as usize / 8 + 1..];
+        Some(word & (ends ^ (ends - 1)))
     }
 
     /// A length and that many bytes: a nested message, a string or a whole record.
     #[inline(always)]
     pub fn delimited(&mut self) -> Result<Self, Malformed> {
         let word = self.word().ok_or(Malformed)?;
-        let length = if word & 0x8080 == 0x8080 {
+        if word & 0x8080 == 0x8080 {
             cold_path();
-            self.varint()?
-        } else {
-            // An inode is as often above 127 bytes as below, so a branch would be guessed wrong.
-            let is_long = word >> 7 & 1;
-            self.0 = &self.0[1 + is_long as usize..];
-            word & 0x7f | word >> 1 & 0x3f80 & is_long.wrapping_neg()
-        };
-        self.next_bytes(length)
+            let length = u32::try_from(self.varint()?).map_err(|_| Malformed)?;
+            return self.next_bytes(length);
+        }
+        // An inode is as often above 127 bytes as below, so a branch would be guessed wrong.
+        let (word, is_long) = (word as u32, word as u32 >> 7 & 1);
+        self.0 = &self.0[1 + is_long as usize..];
+        self.next_bytes(word & 0x7f | word >> 1 & 0x3f80 & is_long.wrapping_neg())
     }
 
     #[inline(always)]
-    fn next_bytes(&mut self, length: u64) -> Result<Self, Malformed> {
-        let length = u32::try_from(length).map_err(|_| Malformed)? as usize;
-        let inner = self.0.get(..length + PADDING).ok_or(Malformed)?;
-        self.0 = &self.0[length..];
+    fn next_bytes(&mut self, length: u32) -> Result<Self, Malformed> {
+        let inner = self.0.get(..length as usize + PADDING).ok_or(Malformed)?;
+        self.0 = &self.0[length as usize..];
         Ok(Self(inner))
     }
 
@@ -143,7 +146,12 @@ impl<'a> Message<'a> {
     /// Takes the next field if it is this number.
     #[inline(always)]
     pub fn take_number(&mut self, number: u8) -> Result<Option<u64>, Malformed> {
-        if self.take_tag(number, VARINT) { self.varint().map(Some) } else { Ok(None) }
+        let Some(word) = self.word().filter(|&word| word as u8 == number << 3 | VARINT) else { return Ok(None) };
+        if let Some(tagged) = self.take_up_to_end(word, CONTINUES << 8) {
+            return Ok(Some(squeeze(tagged >> 8)));
+        }
+        self.0 = &self.0[1..];
+        self.varint().map(Some)
     }
 
     /// The same, and quicker if it has its usual length, which is at most seven bytes.
@@ -166,7 +174,7 @@ impl<'a> Message<'a> {
     #[inline(always)]
     pub fn take_message(&mut self, number: u8) -> Result<Option<Self>, Malformed> {
         if let Some(length) = self.take_exactly::<1>(number, DELIMITED) {
-            return self.next_bytes(length).map(Some);
+            return self.next_bytes(length as u32).map(Some);
         }
         if self.take_tag(number, DELIMITED) { self.delimited().map(Some) } else { Ok(None) }
     }
@@ -207,34 +215,22 @@ impl<'a> Message<'a> {
         self.field().map(|_| self)
     }
 
-    /// Calls `each` with every value of field `number`.
+    /// Calls `each` with every field's number and value.
     #[inline(always)]
-    pub fn values<E: From<Malformed>>(
+    pub fn fields<E: From<Malformed>>(
         mut self,
-        number: u64,
-        mut each: impl FnMut(Value<'a>) -> Result<(), E>,
+        mut each: impl FnMut(u64, Value<'a>) -> Result<(), E>,
     ) -> Result<(), E> {
         while !self.is_empty() {
-            let (found, value) = self.field()?;
-            if found == number {
-                each(value)?;
-            }
+            let (number, value) = self.field()?;
+            each(number, value)?;
         }
         Ok(self.end()?)
     }
 
-    /// Calls `each` with every element of a repeated number, packed or not.
-    #[inline(always)]
+    /// Calls `each` with every element of a repeated number.
     pub fn numbers<E: From<Malformed>>(self, number: u64, mut each: impl FnMut(u64) -> Result<(), E>) -> Result<(), E> {
-        self.values(number, |value| match value {
-            Value::Number(element) => each(element),
-            Value::Delimited(mut packed) => {
-                while !packed.is_empty() {
-                    each(packed.varint()?)?;
-                }
-                Ok(packed.end()?)
-            }
-        })
+        self.fields(|found, value| if found == number { value.numbers(&mut each) } else { Ok(()) })
     }
 
     /// Calls `each` with every element of a repeated message.
@@ -243,7 +239,8 @@ impl<'a> Message<'a> {
         number: u64,
         mut each: impl FnMut(Self) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.values(number, |value| match value {
+        self.fields(|found, value| match value {
+            _ if found != number => Ok(()),
             Value::Delimited(message) => each(message),
             Value::Number(_) => Err(Malformed.into()),
         })
@@ -268,6 +265,22 @@ impl<'a> Message<'a> {
             Ok(())
         })?;
         Ok(last)
+    }
+}
+
+impl Value<'_> {
+    /// Calls `each` with the number, or with all those that are packed here.
+    #[inline(always)]
+    pub fn numbers<E: From<Malformed>>(self, mut each: impl FnMut(u64) -> Result<(), E>) -> Result<(), E> {
+        match self {
+            Self::Number(number) => each(number),
+            Self::Delimited(mut packed) => {
+                while !packed.is_empty() {
+                    each(packed.varint()?)?;
+                }
+                Ok(packed.end()?)
+            }
+        }
     }
 }
 
