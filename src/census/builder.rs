@@ -143,8 +143,7 @@ impl Builder {
     /// `slots` is how many slots there are known to be; more may turn up. The reader holds `reader_bytes` meanwhile.
     pub fn new(terms: Terms, slots: usize, reader_bytes: u64) -> Result<Self, CensusError> {
         terms.require_room(Gathered::default().peak_bytes(slots, reader_bytes))?;
-        let cells = Cells { first: Vec::with_capacity(slots), ..Cells::default() };
-        let mut gathered = Gathered { nodes: Vec::with_capacity(slots), cells, ..Gathered::default() };
+        let mut gathered = Gathered { nodes: Vec::with_capacity(slots), ..Gathered::default() };
         gathered.make_room(Slot::ROOT);
         Ok(Self { terms, expected: (slots, reader_bytes), gathered: Mutex::new(gathered) })
     }
@@ -172,7 +171,6 @@ impl Gathered {
     pub fn make_room(&mut self, slot: Slot) {
         if slot.index() >= self.nodes.len() {
             self.nodes.resize(slot.index() + 1, Node::default());
-            self.cells.first.resize(slot.index() + 1, Default::default());
         }
     }
 

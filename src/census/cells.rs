@@ -49,8 +49,8 @@ struct U40([u8; 5]);
 /// The cells of every slot.
 #[derive(Default)]
 pub(super) struct Cells {
-    /// By slot, that of the lot seen first. Most directories have no other.
-    pub first: Vec<PackedCell>,
+    /// By slot, that of the lot seen first. Most directories have no other. Each [`SHELF`] is empty until it is needed.
+    first: Vec<Vec<PackedCell>>,
     pub further: HashMap<(Slot, u32, Option<Writer>), Cell>,
 }
 
@@ -135,10 +135,14 @@ impl U40 {
 }
 
 impl Cells {
-    /// `first` must have room for the slot.
     #[inline]
     pub fn add(&mut self, slot: Slot, cell: Cell) {
-        let first = &mut self.first[slot.index()];
+        let (shelf, offset) = (slot.index() / SHELF, slot.index() % SHELF);
+        if self.first.get(shelf).is_none_or(Vec::is_empty) {
+            self.first.resize_with(self.first.len().max(shelf + 1), Vec::new);
+            self.first[shelf].resize(SHELF, PackedCell::default());
+        }
+        let first = &mut self.first[shelf][offset];
         let mut sum = first.unpack();
         let belongs = sum.tally.files == 0 || sum.lot == cell.lot && sum.signature.admits(cell.signature);
         sum += cell;
@@ -149,19 +153,16 @@ impl Cells {
     }
 
     /// Sorts them by directory. Those of a folded directory go to the one that it is folded into.
-    pub fn placed(mut self, placement: &Placement, directories: usize) -> PlacedCells {
+    pub fn placed(self, placement: &Placement, directories: usize) -> PlacedCells {
         let mut shelves: Vec<_> =
             (0..directories.div_ceil(SHELF)).map(|_| Vec::with_capacity(SHELF.min(directories))).collect();
         let mut further: Vec<(Slot, Cell)> = self.further.into_iter().map(|((slot, ..), cell)| (slot, cell)).collect();
-        while let Some(cell) = self.first.pop() {
-            let slot = Slot(self.first.len() as u32);
-            match placement.get(slot).filter(|_| cell.files > 0).map(Directory::index) {
+        let first = (0..).step_by(SHELF).zip(self.first).flat_map(|(start, shelf)| (start..).map(Slot).zip(shelf));
+        for (slot, cell) in first.filter(|(_, cell)| cell.files > 0) {
+            match placement.get(slot).map(Directory::index) {
                 Some(_) if placement.is_folded(slot) => further.push((slot, cell.unpack())),
                 Some(index) => shelves[index / SHELF].push(((index % SHELF) as u32, cell)),
                 None => {}
-            }
-            if slot.index().is_multiple_of(SHELF) {
-                self.first.shrink_to_fit();
             }
         }
         let placed = further.into_iter().filter_map(|(slot, mut cell)| {
@@ -207,7 +208,7 @@ mod tests {
     fn nothing_is_lost_when_a_cell_outgrows_its_packing() {
         let mut random = fastrand::Rng::with_seed(1);
         for bits in 0..46 {
-            let mut cells = Cells { first: vec![PackedCell::default()], ..Cells::default() };
+            let mut cells = Cells::default();
             let mut expected = Tally::default();
             for _ in 0..600 {
                 let (bytes, blocks) = (random.u64(..1 << bits), random.u32(..1 << (bits % 12)));
@@ -219,7 +220,7 @@ mod tests {
                 expected += cell.tally;
                 cells.add(slot, cell);
             }
-            let all = cells.further.into_values().chain([cells.first[0].unpack()]);
+            let all = cells.further.into_values().chain([cells.first[0][0].unpack()]);
             assert_eq!(all.map(|cell| cell.tally).sum::<Tally>(), expected);
         }
     }
@@ -229,7 +230,7 @@ mod tests {
         let count = 2 * SHELF + 5;
         let mut directories: Vec<u32> = (0..count as u32).collect();
         fastrand::Rng::with_seed(1).shuffle(&mut directories);
-        let mut cells = Cells { first: vec![PackedCell::default(); count], ..Cells::default() };
+        let mut cells = Cells::default();
         for (slot, &directory) in (0..).map(Slot).zip(&directories) {
             for lot in 0..directory % 3 {
                 cells.add(
