@@ -24,6 +24,8 @@ impl Classifier {
     #[inline(always)]
     pub fn class(&self, bytes: u64) -> usize {
         let mut class = usize::from(self.first_classes[bytes.saturating_sub(1).leading_zeros() as usize]);
+        // Where a bound lies between two powers of two, a branch would often be guessed wrong.
+        class += usize::from(self.bounds[class] < bytes);
         while self.bounds[class] < bytes {
             class += 1;
         }
