@@ -65,11 +65,11 @@ impl FileEvidence {
 impl DirectoryEvidence {
     pub fn of(tree: &Tree) -> Self {
         let scratch = tree.find(HIVE_SCRATCH);
-        let (mut layouts, mut staging) = (Vec::from_iter(scratch.zip(Writer::named("hive_scratch"))), Vec::new());
-        for directory in tree.all() {
-            let name = tree.name(directory);
-            staging.extend((Some(directory) == scratch || is_staging_name(name)).then_some(directory));
-            let Some((writer, reach)) = Writer::of_directory(name) else { continue };
+        let mut staging: Vec<Directory> = tree.named(is_staging_name).chain(scratch).collect();
+        staging.sort_unstable();
+        let mut layouts = Vec::from_iter(scratch.zip(Writer::named("hive_scratch")));
+        for directory in tree.named(|name| Writer::of_directory(name).is_some()) {
+            let Some((writer, reach)) = Writer::of_directory(tree.name(directory)) else { continue };
             let has_child = |parent, name: &str| tree.children(parent).any(|child| tree.name(child) == name);
             let root = match reach {
                 Reach::Here => Some(directory),

@@ -46,6 +46,12 @@ impl Lexicon {
         &self.text[self.starts[id as usize] as usize..self.starts[id as usize + 1] as usize]
     }
 
+    /// Puts a test to each name once, and gives a way to look up the answers.
+    pub fn test_all(&self, test: impl Fn(&str) -> bool) -> impl Fn(NameId) -> bool {
+        let answers: Vec<bool> = (0..self.starts.len() as u32 - 1).map(|id| test(self.get(NameId(id)))).collect();
+        move |NameId(id)| answers[id as usize]
+    }
+
     /// The memory that it takes, less a fixed part.
     pub fn bytes(&self) -> usize {
         self.text.len() + size_of_val(&self.starts[..])

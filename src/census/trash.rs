@@ -9,7 +9,7 @@ const HOMES: [&str; 3] = ["user", "users", "home"];
 /// The outermost of the trash's own checkpoints, sorted: `HOME/.Trash/Current`, `ZONE/.Trash/USER/270104120000`.
 pub(super) fn find(tree: &Tree) -> Vec<Directory> {
     let mut checkpoints = Vec::new();
-    for trash in tree.all().filter(|&directory| tree.name(directory) == TRASH) {
+    for trash in tree.named(|name| name == TRASH) {
         let top = tree.ancestry(trash).nth(2).filter(|_| tree.depth(trash) == 3);
         let is_in_home = top.is_some_and(|top| HOMES.contains(&tree.name(top)));
         for root in is_in_home.then_some(trash).into_iter().chain(tree.children(trash)) {

@@ -135,6 +135,12 @@ impl Tree {
         self.lexicon.get(self.names[directory.index()])
     }
 
+    /// The directories whose names pass a test, parents first. This is quicker than asking each for its name.
+    pub fn named(&self, test: impl Fn(&str) -> bool) -> impl Iterator<Item = Directory> {
+        let passes = self.lexicon.test_all(test);
+        self.all().filter(move |directory| passes(self.names[directory.index()]))
+    }
+
     /// The absolute path, with no trailing slash but the root's.
     pub fn path(&self, directory: Directory) -> String {
         let mut names = Vec::with_capacity(self.depth(directory) + 1);
