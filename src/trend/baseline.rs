@@ -99,8 +99,8 @@ impl PathHashes {
 }
 
 impl Baseline {
-    /// How many directories are kept.
-    pub const DIRECTORIES: usize = 250_000;
+    /// How many directories are kept. Past 229,376 their hash table doubles, and four are held at once.
+    pub const DIRECTORIES: usize = 225_000;
     /// How many each of users and areas are kept.
     pub const OTHERS: usize = 50_000;
 
