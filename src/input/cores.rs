@@ -1,4 +1,6 @@
-//! The cores that one read may use. MD5 cannot be split, so it keeps one to itself; once it is done, decoding gets that too.
+//! The cores that one read may use.
+//!
+//! MD5 cannot be split, so it keeps one to itself. Once it is done, decoding gets that one too.
 
 use std::sync::{Condvar, Mutex};
 

@@ -1,24 +1,17 @@
 //! Whole numbers, as `oiv` wrote them or as a spreadsheet saved them.
 
-use std::str::FromStr;
-
-use atoi::FromRadix10;
+use atoi::FromRadix10SignedChecked;
 
 /// Of thousands.
 pub const SEPARATORS: [char; 4] = [',', ' ', '\u{a0}', '\u{202f}'];
 
 /// `None` if it is no whole number, does not fit, or has lost digits.
 #[inline]
-pub fn parse<N: FromStr + TryFrom<i64>>(text: &[u8]) -> Option<N> {
-    // So few digits cannot overflow, and checking each would take as long again.
-    match i64::from_radix_10(&text[..text.len().min(18)]) {
-        (number, length @ 1..) if length == text.len() => number.try_into().ok(),
-        _ => parse_unusual(str::from_utf8(text).ok()?),
+pub fn parse<N: FromRadix10SignedChecked + TryFrom<i64>>(text: &[u8]) -> Option<N> {
+    match N::from_radix_10_signed_checked(text) {
+        (number, length) if length == text.len() && text.last().is_some_and(u8::is_ascii_digit) => number,
+        _ => parse_formatted(str::from_utf8(text).ok()?)?.try_into().ok(),
     }
-}
-
-fn parse_unusual<N: FromStr + TryFrom<i64>>(text: &str) -> Option<N> {
-    text.parse().ok().or_else(|| parse_formatted(text)?.try_into().ok())
 }
 
 /// `1,024`, `1024.0` or `1.024E+03`.

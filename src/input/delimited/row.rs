@@ -1,8 +1,8 @@
 //! Fields to what they mean.
 
 use std::borrow::Cow;
-use std::str::FromStr;
 
+use atoi::FromRadix10SignedChecked;
 use bstr::ByteSlice;
 
 use super::dates::Spellings;
@@ -126,7 +126,7 @@ impl<'a> RowParser<'a> {
 }
 
 #[inline]
-fn number<N: FromStr + TryFrom<i64>>(fields: &Fields<'_>, column: Column) -> Result<N, Fault> {
+fn number<N: FromRadix10SignedChecked + TryFrom<i64>>(fields: &Fields<'_>, column: Column) -> Result<N, Fault> {
     numbers::parse(&fields.text(column))
         .ok_or_else(|| fields.fault(column, "is not a whole number with all its digits"))
 }
